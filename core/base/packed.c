@@ -1,0 +1,88 @@
+#include "base/packed.h"
+
+#include <string.h>
+
+/* A value is read with one 64-bit load that may start 7 bits early. */
+#define WIDEST_UNALIGNED 57
+
+static void write_bits(guint8 *out, const gint64 *values, TmPackedBlock block)
+{
+    guint64 word = 0;
+    guint filled = 0;
+
+    for (guint i = 0; i < TM_PACKED_BLOCK; i++) {
+        guint64 bits = ((guint64)values[i] - (guint64)block.base) >> block.shift;
+        word |= bits << filled;
+        filled += block.width;
+        if (filled >= 64) {
+            word = GUINT64_TO_LE(word);
+            memcpy(out, &word, sizeof word);
+            out += sizeof word;
+            filled -= 64;
+            word = filled ? bits >> (block.width - filled) : 0;
+        }
+    }
+}
+
+void tm_packed_flush(TmPacked *column)
+{
+    const gint64 *values = column->tail;
+    gint64 low = values[0];
+    gint64 high = values[0];
+    guint64 differing = 0;
+
+    for (guint i = 0; i < TM_PACKED_BLOCK; i++) {
+        low = MIN(low, values[i]);
+        high = MAX(high, values[i]);
+        differing |= (guint64)(values[i] ^ values[0]);
+    }
+
+    TmPackedBlock block = {.base = low, .offset = column->bits.len};
+    if (differing) {
+        block.shift = __builtin_ctzll(differing);
+        guint width = 64 - __builtin_clzll(((guint64)high - (guint64)low) >> block.shift);
+        block.width = width > WIDEST_UNALIGNED ? 64 : width;
+        column->bits.len += block.width * TM_PACKED_BLOCK / 8;
+        tm_vector_reserve(&column->bits, column->bits.len + sizeof(guint64));
+        write_bits(column->bits.data + block.offset, values, block);
+    }
+    tm_vector_push(&column->blocks, block);
+}
+
+gint64 tm_packed_get(const TmPacked *column, gsize index)
+{
+    if (index / TM_PACKED_BLOCK == column->blocks.len)
+        return column->tail[index % TM_PACKED_BLOCK];
+
+    TmPackedBlock block = column->blocks.data[index / TM_PACKED_BLOCK];
+    if (!block.width)
+        return block.base;
+
+    gsize bit = index % TM_PACKED_BLOCK * block.width;
+    guint64 word;
+    memcpy(&word, column->bits.data + block.offset + bit / 8, sizeof word);
+    word = GUINT64_FROM_LE(word) >> (bit % 8) & G_MAXUINT64 >> (64 - block.width);
+    return (gint64)((guint64)block.base + (word << block.shift));
+}
+
+gsize tm_packed_count_below(const TmPacked *column, gint64 value)
+{
+    gsize low = 0;
+    gsize high = column->len;
+
+    while (low < high) {
+        gsize middle = low + (high - low) / 2;
+        if (tm_packed_get(column, middle) < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void tm_packed_clear(TmPacked *column)
+{
+    tm_vector_clear(&column->blocks);
+    tm_vector_clear(&column->bits);
+    column->len = 0;
+}

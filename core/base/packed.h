@@ -1,0 +1,36 @@
+/* An append-only column of integers. Each block stores only the bits in which its values differ. */
+#pragma once
+
+#include "base/vector.h"
+
+#define TM_PACKED_BLOCK 128
+
+typedef struct {
+    gint64 base;
+    guint64 offset : 48; /* into `bits`, in bytes */
+    guint64 width : 8;
+    guint64 shift : 8;
+} TmPackedBlock;
+
+/* A zeroed column is empty. */
+typedef struct {
+    gsize len;
+    TM_VECTOR(TmPackedBlock) blocks;
+    TmBytes bits;
+    gint64 tail[TM_PACKED_BLOCK];
+} TmPacked;
+
+void tm_packed_flush(TmPacked *column);
+
+static inline void tm_packed_push(TmPacked *column, gint64 value)
+{
+    column->tail[column->len++ % TM_PACKED_BLOCK] = value;
+    if (G_UNLIKELY(column->len % TM_PACKED_BLOCK == 0))
+        tm_packed_flush(column);
+}
+
+gint64 tm_packed_get(const TmPacked *column, gsize index);
+
+/* How many values of an ascending column are less than `value`. */
+gsize tm_packed_count_below(const TmPacked *column, gint64 value);
+void tm_packed_clear(TmPacked *column);

@@ -1,0 +1,62 @@
+#include "base/pairs.h"
+
+#include "base/int-map.h"
+
+/* Both tables store an id + 1, so that 0 is empty. */
+static guint32 *find_slot(const TmPairs *pairs, TmPair pair)
+{
+    gsize mask = pairs->slots.len - 1;
+
+    for (gsize at = tm_hash((guint64)pair.first << 32 | pair.second);; at++) {
+        guint32 *slot = &pairs->slots.data[at & mask];
+        if (!*slot)
+            return slot;
+        TmPair held = pairs->items.data[*slot - 1];
+        if (held.first == pair.first && held.second == pair.second)
+            return slot;
+    }
+}
+
+static void grow(TmPairs *pairs)
+{
+    g_auto(TmIds) old = pairs->slots;
+    gsize n_slots = MAX(64, old.len * 4);
+
+    pairs->slots = (TmIds){.len = n_slots};
+    pairs->slots.data = tm_vector_grow(NULL, &pairs->slots.room, n_slots * sizeof(guint32));
+    for (gsize i = 0; i < old.len; i++)
+        if (old.data[i])
+            *find_slot(pairs, pairs->items.data[old.data[i] - 1]) = old.data[i];
+}
+
+guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 second)
+{
+    TmPair pair = {first, second};
+
+    tm_vector_reserve(&pairs->earliest_of_first, (gsize)first + 1);
+    guint32 *slot = &pairs->earliest_of_first.data[first];
+    if (*slot && pairs->items.data[*slot - 1].second != second) {
+        if (pairs->n_hashed * 2 >= pairs->slots.len)
+            grow(pairs);
+        slot = find_slot(pairs, pair);
+        pairs->n_hashed += !*slot;
+    }
+    if (!*slot) {
+        tm_vector_push(&pairs->items, pair);
+        *slot = pairs->items.len;
+    }
+    return *slot - 1;
+}
+
+void tm_pairs_seal(TmPairs *pairs)
+{
+    tm_vector_clear(&pairs->earliest_of_first);
+    tm_vector_clear(&pairs->slots);
+}
+
+void tm_pairs_clear(TmPairs *pairs)
+{
+    tm_pairs_seal(pairs);
+    tm_vector_clear(&pairs->items);
+    pairs->n_hashed = 0;
+}

@@ -1,0 +1,27 @@
+/* Numbers distinct pairs of ids from 0, in order of first appearance. */
+#pragma once
+
+#include "base/vector.h"
+
+typedef struct {
+    guint32 first;
+    guint32 second;
+} TmPair;
+
+/* A zeroed table is empty. */
+typedef struct {
+    TM_VECTOR(TmPair) items;
+    /* Most firsts (a stack node's parent, a site's stack) have one pair: those skip the hash. */
+    TmIds earliest_of_first;
+    TmIds slots;
+    gsize n_hashed;
+} TmPairs;
+
+/* `first` must be a densely numbered id, since it indexes an array. */
+guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 second);
+
+/* Frees what only interning needs; `items` stays. */
+void tm_pairs_seal(TmPairs *pairs);
+void tm_pairs_clear(TmPairs *pairs);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TmPairs, tm_pairs_clear)

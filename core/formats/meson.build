@@ -1,0 +1,6 @@
+core_sources += files('open.c', 'source.c')
+
+subdir('etl')
+subdir('heaptrack')
+subdir('native')
+subdir('profiles')

@@ -1,0 +1,54 @@
+#include "store/table.h"
+
+#include <stdlib.h>
+
+void tm_table_free(TmTable *table)
+{
+    tm_vector_clear(&table->origins);
+    tm_pairs_clear(&table->sites);
+    tm_vector_clear(&table->site);
+    tm_vector_clear(&table->size);
+    tm_vector_clear(&table->free_number);
+    tm_packed_clear(&table->alloc_time);
+    tm_packed_clear(&table->address);
+    tm_packed_clear(&table->io_time);
+    tm_vector_clear(&table->huge_sizes);
+    tm_vector_clear(&table->freed_row);
+    tm_packed_clear(&table->free_time);
+    tm_vector_clear(&table->event_is_free);
+    g_free(table);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    guint32 left = ((const TmHugeSize *)a)->row;
+    guint32 right = ((const TmHugeSize *)b)->row;
+
+    return (left > right) - (left < right);
+}
+
+gint64 tm_table_huge_size(const TmTable *table, guint32 row)
+{
+    TmHugeSize wanted = {.row = row};
+    const TmHugeSize *found = bsearch(&wanted, table->huge_sizes.data, table->huge_sizes.len,
+                                      sizeof wanted, compare_rows);
+    return found->size;
+}
+
+TmTime tm_table_alloc_time(const TmTable *table, guint32 row)
+{
+    return tm_packed_get(&table->alloc_time, row);
+}
+
+TmTime tm_table_free_time(const TmTable *table, guint32 row)
+{
+    guint32 number = table->free_number.data[row];
+
+    return number == TM_NONE ? TM_TIME_NEVER : tm_packed_get(&table->free_time, number);
+}
+
+TmEdge tm_table_edge_at(const TmTable *table, TmTime time)
+{
+    return (TmEdge){tm_packed_count_below(&table->alloc_time, time),
+                    tm_packed_count_below(&table->free_time, time)};
+}

@@ -1,0 +1,10 @@
+"""Ends the run with one line that counts the tests."""
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter:
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
