@@ -1,0 +1,1 @@
+executable('name-addresses', 'name-addresses.c', dependencies: core)
