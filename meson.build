@@ -20,9 +20,10 @@ adwaita = dependency('libadwaita-1', version: '>= 1.2', required: get_option('wi
   include_type: 'system')
 with_window = gtk.found() and adwaita.found()
 
+subdir('resources/presets')
 subdir('core')
-subdir('resources')
 if with_window
+  subdir('resources')
   subdir('ui')
 endif
 subdir('app')

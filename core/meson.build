@@ -19,7 +19,9 @@ subdir('store')
 subdir('formats')
 subdir('symbols')
 subdir('analysis')
+subdir('compare')
 subdir('findings')
+subdir('export')
 subdir('record')
 
 format_list = ''

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.heaptrack import heaptrack_recorder
 from support.paths import BUILD, CLI, SHARED
 
 # Recordings are slow to make, so they stay between runs.
@@ -57,7 +58,7 @@ def python_ast(recorder: str, repeat: int = 1) -> Path:
     trace = DATA / f"python-ast-{repeat}.{'zst' if recorder == 'heaptrack' else 'tidemark'}"
     if not trace.exists():
         partial = trace.with_stem(f"partial-{os.getpid()}")
-        heaptrack: list[object] = ["heaptrack", "-o", partial.with_suffix("")]
+        heaptrack: list[object] = [heaptrack_recorder(), "-o", partial.with_suffix("")]
         tidemark: list[object] = [CLI, "record", "-o", partial, "--"]
         once([PYTHON_AST, *(heaptrack if recorder == "heaptrack" else tidemark)], {"REPEAT": str(repeat)})
         partial.rename(trace)

@@ -1,0 +1,46 @@
+/* Reads any column of a row as one integer, and turns such a value into text. */
+#pragma once
+
+#include "analysis/columns.h"
+#include "analysis/kinds.h"
+#include "analysis/stack-tags.h"
+
+/* A blank cell. */
+#define TM_NO_VALUE G_MININT64
+
+/* A row, or the first row of a group. `row` is TM_NONE where only the site is known. */
+typedef struct {
+    guint32 site;
+    guint32 row;
+    TmKind kind;
+} TmSubject;
+
+typedef enum {
+    TM_STYLE_PLAIN,  /* integers and seconds, for programs */
+    TM_STYLE_PEOPLE, /* units and separators */
+} TmStyle;
+
+typedef struct _TmCells TmCells;
+
+TmCells *tm_cells_new(TmTrace *trace, TmTableKind table, TmStackTags *stack_tags);
+TmCells *tm_cells_ref(TmCells *cells);
+void tm_cells_unref(TmCells *cells);
+TmTrace *tm_cells_trace(const TmCells *cells);
+
+/* Must precede any other use of the column, and may take time. Afterwards any thread may read it.
+ */
+void tm_cells_prepare(TmCells *cells, TmColumn column);
+
+/* Text is an id in tm_cells_texts(), and a stack or path tree is a node of tm_cells_tree(). */
+gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject);
+const TmStrings *tm_cells_texts(const TmCells *cells, TmColumn column);
+const TmTree *tm_cells_tree(const TmCells *cells, TmColumn column);
+
+/* A tree's node reads as its whole path from the root, joined by `;`. */
+void tm_cells_append(const TmCells *cells, TmColumn column, gint64 value, TmStyle style,
+                     GString *out);
+
+/* The same for the types that need no trace. */
+void tm_append_value(GString *out, TmValueType type, gint64 value, TmStyle style);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmCells, tm_cells_unref)
