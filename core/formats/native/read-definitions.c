@@ -1,0 +1,116 @@
+/* The chunks that describe a trace rather than its events: stacks, names, marks and notices. */
+#include "formats/native/reader.h"
+
+#define MAX_INLINE_DEPTH 4096
+
+static void read_module(TmTraceBuilder *builder, TmCursor *in)
+{
+    TmTrace *trace = builder->trace;
+    gsize id = trace->stacks.modules.len;
+    TmModule module = {.kind = tm_get_id(in, TM_MODULE_PE + 1)};
+
+    module.name = tm_get_text(in, trace->strings);
+    module.path = tm_get_text(in, trace->strings);
+    module.identity = tm_get_text(in, trace->strings);
+    in->damaged = in->damaged || tm_stacks_module(&trace->stacks, &module) != id;
+}
+
+static void read_location(TmTraceBuilder *builder, TmCursor *in)
+{
+    TmStacks *stacks = &builder->trace->stacks;
+    gsize id = stacks->locations.len;
+    guint32 module = tm_get_id(in, stacks->modules.len);
+    guint64 offset = tm_get_number(in);
+
+    in->damaged = in->damaged || tm_stacks_location(stacks, module, offset) != id;
+}
+
+static void read_nodes(TmTraceBuilder *builder, TmCursor *in)
+{
+    TmStacks *stacks = &builder->trace->stacks;
+    TmCursor columns[2];
+
+    tm_get_columns(in, columns, G_N_ELEMENTS(columns));
+    while (!in->damaged && tm_cursor_more(&columns[0])) {
+        gsize node = stacks->nodes.items.len;
+        guint32 distance = tm_get_id(&columns[0], node + 1);
+        guint32 location = tm_get_id(&columns[1], stacks->locations.len);
+        in->damaged = !distance || columns[1].damaged || node >= G_MAXINT32;
+        if (!in->damaged)
+            tm_stacks_append_node(stacks, node - distance, location);
+    }
+}
+
+static void read_names(TmTraceBuilder *builder, TmCursor *in)
+{
+    TmNames *names = builder->trace->names;
+    guint32 location = tm_get_id(in, builder->trace->stacks.locations.len);
+    guint32 allocated_type = tm_get_text(in, names->strings);
+    guint32 function_offset = tm_get_number(in);
+    guint32 n_symbols = tm_get_id(in, MAX_INLINE_DEPTH);
+    g_autofree TmSymbol *symbols = g_new(TmSymbol, n_symbols + 1);
+
+    for (guint32 i = 0; i < n_symbols; i++) {
+        symbols[i].function = tm_get_text(in, names->strings);
+        symbols[i].file = tm_get_text(in, names->strings);
+        symbols[i].line = tm_get_number(in);
+    }
+    if (in->damaged)
+        return;
+    tm_names_set_symbols(names, location, symbols, n_symbols);
+    tm_names_edit(names, location)->allocated_type = allocated_type;
+    tm_names_edit(names, location)->function_offset = function_offset;
+}
+
+static void read_mark(TmTraceBuilder *builder, TmCursor *in)
+{
+    TmMark mark = {.time = tm_get_signed(in)};
+
+    mark.name = tm_get_text(in, builder->trace->strings);
+    mark.is_snapshot = tm_get_number(in) != 0;
+    if (!in->damaged)
+        tm_vector_push(&builder->trace->marks, mark);
+}
+
+static void read_fact(TmTraceBuilder *builder, TmCursor *in)
+{
+    TmFact fact = {.name = tm_get_text(in, builder->trace->strings)};
+
+    fact.value = tm_get_text(in, builder->trace->strings);
+    if (!in->damaged)
+        tm_vector_push(&builder->trace->facts, fact);
+}
+
+static void read_notice(TmTraceBuilder *builder, TmCursor *in)
+{
+    /* Each notice is looked up among the earlier ones. */
+    const gsize max_notices = 256;
+    TmTrace *trace = builder->trace;
+    const char *name = tm_trace_text(trace, tm_get_text(in, trace->strings));
+    guint64 count = tm_get_number(in);
+    const char *text = tm_trace_text(trace, tm_get_text(in, trace->strings));
+
+    in->damaged |= trace->notices.len >= max_notices;
+    if (!in->damaged)
+        tm_trace_builder_notice(builder, name, count, "%s", text);
+}
+
+static void read_chunk(gpointer state, TmTraceBuilder *builder, const char *type, TmCursor *in)
+{
+    static const struct {
+        const char *type;
+        void (*read)(TmTraceBuilder *builder, TmCursor *in);
+    } records[] = {
+        {"MODS", read_module}, {"LOCS", read_location}, {"NODE", read_nodes},  {"NAME", read_names},
+        {"MARK", read_mark},   {"FACT", read_fact},     {"NOTE", read_notice},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(records); i++)
+        while (tm_chunk_is(type, records[i].type) && tm_cursor_more(in))
+            records[i].read(builder, in);
+}
+
+const TmChunkReader tm_definition_chunks = {
+    .types = "MODSLOCSNODENAMEMARKFACTNOTE",
+    .read = read_chunk,
+};

@@ -1,0 +1,191 @@
+/* Reads a native trace: one thread decompresses chunks while the caller's hands them out. */
+#include "formats/native/reader.h"
+
+#include <zstd.h>
+
+#include "formats/format.h"
+
+#define N_BUFFERS 8
+
+/* Every reader of chunks: each is a `const TmChunkReader tm_NAME_chunks`. */
+#define EACH_CHUNK_READER(X) X(definition) X(event)
+
+#define DECLARE_READER(name) extern const TmChunkReader tm_##name##_chunks;
+#define LIST_READER(name) &tm_##name##_chunks,
+
+EACH_CHUNK_READER(DECLARE_READER)
+static const TmChunkReader *const readers[] = {EACH_CHUNK_READER(LIST_READER)};
+
+typedef struct {
+    TmChunkHeader header;
+    TmBytes stored;
+    TmBytes content;
+    gboolean intact;
+} Chunk;
+
+typedef struct {
+    TmSource *source;
+    TmTraceBuilder *builder;
+    gpointer states[G_N_ELEMENTS(readers)];
+    gboolean begun[G_N_ELEMENTS(readers)];
+
+    GThreadPool *decompressor; /* of one thread, so chunks keep their order */
+    ZSTD_DCtx *zstd;
+    GAsyncQueue *decompressed;
+    Chunk chunks[N_BUFFERS];
+    guint64 n_stored_bytes;
+    guint64 n_content_bytes;
+
+    gboolean whole;
+    gboolean damaged;
+} Load;
+
+static gboolean recognise(const guint8 *head, gsize length)
+{
+    return length >= TM_NATIVE_MAGIC_SIZE + sizeof(guint32) &&
+           memcmp(head, TM_NATIVE_MAGIC, TM_NATIVE_MAGIC_SIZE) == 0;
+}
+
+static void decompress(gpointer item, gpointer data)
+{
+    Chunk *chunk = item;
+    Load *load = data;
+
+    tm_vector_reserve(&chunk->content, (gsize)chunk->header.size + 1);
+    chunk->intact =
+        ZSTD_decompressDCtx(load->zstd, chunk->content.data, chunk->header.size, chunk->stored.data,
+                            chunk->header.stored_size) == chunk->header.size;
+    g_async_queue_push(load->decompressed, chunk);
+}
+
+/* FALSE at the end of what can be read. */
+static gboolean fetch_chunk(Load *load, Chunk *chunk, GError **error)
+{
+    TmChunkHeader *header = &chunk->header;
+
+    if (tm_source_read(load->source, header, sizeof *header, error) != sizeof *header)
+        return FALSE;
+    header->stored_size = GUINT32_FROM_LE(header->stored_size);
+    header->size = GUINT32_FROM_LE(header->size);
+    if (header->size > TM_NATIVE_MAX_CHUNK ||
+        header->stored_size > ZSTD_compressBound(TM_NATIVE_MAX_CHUNK))
+        return FALSE;
+
+    tm_vector_reserve(&chunk->stored, (gsize)header->stored_size + 1);
+    if (tm_source_read(load->source, chunk->stored.data, header->stored_size, error) !=
+        header->stored_size)
+        return FALSE;
+    load->n_stored_bytes += header->stored_size;
+    load->n_content_bytes += header->size;
+    if (load->n_content_bytes > TM_NATIVE_MAX_CHUNK + load->n_stored_bytes * TM_NATIVE_MAX_RATIO)
+        return tm_fail(error, TM_ERROR_LIMIT, "its chunks expand to more than %d times their size",
+                       TM_NATIVE_MAX_RATIO);
+    return TRUE;
+}
+
+static gboolean offer_chunk(Load *load, guint reader, const char *type, TmCursor *in)
+{
+    const char *known = readers[reader]->types;
+
+    while (*known && !tm_chunk_is(type, known))
+        known += 4;
+    if (!*known)
+        return FALSE;
+    if (!load->begun[reader] && readers[reader]->begin)
+        load->states[reader] = readers[reader]->begin(load->builder);
+    load->begun[reader] = TRUE;
+    readers[reader]->read(load->states[reader], load->builder, type, in);
+    return TRUE;
+}
+
+static void apply_chunk(Load *load, const Chunk *chunk)
+{
+    TmTrace *trace = load->builder->trace;
+    TmCursor in = {chunk->content.data, chunk->content.data + chunk->header.size};
+    gboolean known = FALSE;
+
+    if (!chunk->intact) {
+        load->damaged = TRUE;
+        return;
+    }
+    load->whole = tm_chunk_is(chunk->header.type, "DONE");
+    if (load->whole) {
+        guint64 duration = tm_get_number(&in);
+        trace->duration = MAX(trace->duration, (TmTime)MIN(duration, (guint64)TM_MAX_TIME));
+        return;
+    }
+    for (guint i = 0; i < G_N_ELEMENTS(readers) && !known; i++)
+        known = offer_chunk(load, i, chunk->header.type, &in);
+    tm_trace_builder_notice(load->builder, "unknown-chunks", !known,
+                            "Parts of the file that this version of Tidemark does not know. They "
+                            "are left out.");
+    load->damaged = in.damaged;
+}
+
+static gboolean read_chunks(Load *load, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    gboolean more = TRUE;
+
+    for (gsize n_fetched = 0, n_applied = 0; !load->damaged && !cause;) {
+        if (more && n_fetched - n_applied < N_BUFFERS) {
+            Chunk *chunk = &load->chunks[n_fetched % N_BUFFERS];
+            more = fetch_chunk(load, chunk, &cause);
+            n_fetched += more && g_thread_pool_push(load->decompressor, chunk, &cause);
+        } else if (n_applied++ < n_fetched) {
+            apply_chunk(load, g_async_queue_pop(load->decompressed));
+        } else {
+            break;
+        }
+    }
+    if (!cause)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
+static gboolean read_version(TmSource *source, GError **error)
+{
+    struct {
+        char magic[TM_NATIVE_MAGIC_SIZE];
+        guint32 version;
+    } head = {0};
+
+    if (tm_source_read(source, &head, sizeof head, error) < 0)
+        return FALSE;
+    if (GUINT32_FROM_LE(head.version) != TM_NATIVE_VERSION)
+        return tm_fail(error, TM_ERROR_FORMAT,
+                       "the recording has format version %u, and this Tidemark reads version %d",
+                       GUINT32_FROM_LE(head.version), TM_NATIVE_VERSION);
+    return TRUE;
+}
+
+static gboolean read_trace(TmSource *source, TmTraceBuilder *builder, GError **error)
+{
+    if (!read_version(source, error))
+        return FALSE;
+
+    Load load = {source, builder, .zstd = ZSTD_createDCtx(), .decompressed = g_async_queue_new()};
+    load.decompressor = g_thread_pool_new(decompress, &load, 1, FALSE, NULL);
+
+    gboolean succeeded = read_chunks(&load, error);
+    g_thread_pool_free(load.decompressor, TRUE, TRUE);
+    g_async_queue_unref(load.decompressed);
+    ZSTD_freeDCtx(load.zstd);
+    for (guint i = 0; i < N_BUFFERS; i++) {
+        tm_vector_clear(&load.chunks[i].stored);
+        tm_vector_clear(&load.chunks[i].content);
+    }
+    for (guint i = 0; i < G_N_ELEMENTS(readers); i++)
+        if (load.begun[i] && readers[i]->end)
+            readers[i]->end(load.states[i], builder);
+
+    tm_trace_builder_notice(builder, "damaged-file", load.damaged,
+                            "Part of the file is damaged. What comes before it is shown.");
+    tm_trace_builder_notice(builder, "truncated-file", !load.damaged && !load.whole,
+                            "The file ends early: the recorder was killed or is still running, the "
+                            "disk was full, or the file was cut. What it holds is shown.");
+    return succeeded;
+}
+
+const TmFormat tm_format_native = {"tidemark", recognise, read_trace};
