@@ -1,0 +1,1 @@
+core_sources += files('../../analysis/stack-tags.c')
