@@ -1,0 +1,102 @@
+#include "formats/etl/pool-tags.h"
+
+#include <string.h>
+
+/* Microsoft's file is about 300 KB. */
+#define MAX_FILE_SIZE (16 << 20)
+
+struct _EtlPoolTags {
+    GHashTable *modules; /* by tag, which may have the wildcards ? and * */
+};
+
+/* Tags and modules are ASCII, so dropping every other byte reads UTF-8, UTF-16 and any code page
+ * alike, with or without a byte order mark. */
+static char *read_ascii(const char *path, GError **error)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, error);
+    g_autofree char *text = g_malloc(MAX_FILE_SIZE + 1);
+    gsize size;
+    gsize length = 0;
+
+    if (!stream || !g_input_stream_read_all(G_INPUT_STREAM(stream), text, MAX_FILE_SIZE + 1, &size,
+                                            NULL, error))
+        return NULL;
+    if (size > MAX_FILE_SIZE) {
+        g_set_error(error, TM_ERROR, TM_ERROR_LIMIT, "it is larger than %d MB",
+                    MAX_FILE_SIZE >> 20);
+        return NULL;
+    }
+    for (gsize i = 0; i < size; i++)
+        if (g_ascii_isprint(text[i]) || g_ascii_isspace(text[i]))
+            text[length++] = text[i];
+    return g_strndup(text, length);
+}
+
+static void read_entries(EtlPoolTags *tags, const char *text)
+{
+    g_autoptr(GRegex) entry =
+        g_regex_new("^[ \\t]*+(?!//|(?i)rem[ \\t]++[^-])(\\S.{0,3}?)[ \\t]++-[ \\t]*+(\\S++)",
+                    G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(entry, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *tag = g_match_info_fetch(match, 1);
+        g_autofree char *binary = g_match_info_fetch(match, 2);
+
+        /* `<unknown>` names nothing, and `nt!mm` is a part of the kernel. */
+        if (binary[0] == '<' || binary[0] == '-' || g_hash_table_contains(tags->modules, tag))
+            continue;
+        binary[strcspn(binary, "!")] = '\0';
+        gboolean is_kernel = g_ascii_strcasecmp(binary, "nt") == 0;
+        g_hash_table_insert(tags->modules, g_steal_pointer(&tag),
+                            g_ascii_strdown(is_kernel ? ETL_KERNEL_MODULE : binary, -1));
+    }
+}
+
+EtlPoolTags *etl_pool_tags_load(const char *path, GError **error)
+{
+    g_autoptr(EtlPoolTags) tags = g_new(EtlPoolTags, 1);
+    g_autofree char *name = g_filename_display_name(path);
+    g_autofree char *text = read_ascii(path, error);
+
+    tags->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (text)
+        read_entries(tags, text);
+    if (g_hash_table_size(tags->modules))
+        return g_steal_pointer(&tags);
+    if (text)
+        g_set_error_literal(error, TM_ERROR, TM_ERROR_FORMAT,
+                            "no line in it reads like \"Tag - driver.sys - description\"");
+    g_prefix_error(error, "cannot use the pool tags of %s: ", name);
+    return NULL;
+}
+
+void etl_pool_tags_free(EtlPoolTags *tags)
+{
+    g_hash_table_unref(tags->modules);
+    g_free(tags);
+}
+
+const char *etl_pool_tags_module(const EtlPoolTags *tags, const char *tag)
+{
+    /* Bit 3 of `wild` hides the first character, so that the longest fixed start wins. */
+    for (guint wild = 0; wild < 15; wild++) {
+        char pattern[5];
+        g_snprintf(pattern, sizeof pattern, "%-4s", tag);
+        for (guint i = 0; i < 4; i++)
+            if (wild & 8 >> i)
+                pattern[i] = '?';
+
+        const char *module = g_hash_table_lookup(tags->modules, g_strchomp(pattern));
+        /* A star stands for all the characters that remain. */
+        if (!module && wild && !(wild & (wild + 1))) {
+            g_strlcpy(pattern + 4 - g_bit_storage(wild), "*", 2);
+            module = g_hash_table_lookup(tags->modules, pattern);
+        }
+        if (module)
+            return module;
+    }
+    return NULL;
+}
