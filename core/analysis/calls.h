@@ -24,3 +24,11 @@ const TmCalls *tm_calls_get(TmTrace *trace);
 
 /* Ranks the nodes by their frames read from the innermost outward. */
 const TmIds *tm_calls_inverted_ranks(TmTrace *trace);
+
+/* One, and one more for each function that is inlined there. */
+static inline guint32 tm_location_n_frames(const TmTrace *trace, guint32 location)
+{
+    guint32 n_symbols = tm_names_get(trace->names, location).n_symbols;
+
+    return MAX(n_symbols, 1);
+}

@@ -59,6 +59,9 @@ TmFilter *tm_filter_and(TmFilter *a, TmFilter *b);
 TmFilter *tm_filter_or(TmFilter *a, TmFilter *b);
 TmFilter *tm_filter_not(TmFilter *filter);
 
+/* AND or OR of many, none of them NULL. */
+TmFilter *tm_filter_join(TmFilterKind kind, TmFilter *const *operands, guint n_operands);
+
 /* Both accept NULL. */
 TmFilter *tm_filter_ref(TmFilter *filter);
 void tm_filter_unref(TmFilter *filter);

@@ -1,14 +1,17 @@
 #include "base/strings.h"
 
+#include <string.h>
+
 struct _TmStrings {
     GStringChunk *storage;
     GPtrArray *texts;
+    TmIds lengths;
     GHashTable *ids;
 };
 
 TmStrings *tm_strings_new(void)
 {
-    TmStrings *strings = g_new(TmStrings, 1);
+    TmStrings *strings = g_new0(TmStrings, 1);
 
     strings->storage = g_string_chunk_new(16384);
     strings->texts = g_ptr_array_new();
@@ -21,6 +24,7 @@ void tm_strings_free(TmStrings *strings)
 {
     g_hash_table_unref(strings->ids);
     g_ptr_array_unref(strings->texts);
+    tm_vector_clear(&strings->lengths);
     g_string_chunk_free(strings->storage);
     g_free(strings);
 }
@@ -42,6 +46,7 @@ guint32 tm_strings_intern(TmStrings *strings, const char *text, gssize length)
 
     char *stored = g_string_chunk_insert(strings->storage, valid);
     g_ptr_array_add(strings->texts, stored);
+    tm_vector_push(&strings->lengths, strlen(stored));
     g_hash_table_insert(strings->ids, stored, GUINT_TO_POINTER(strings->texts->len));
     return strings->texts->len - 1;
 }
@@ -59,6 +64,11 @@ guint32 tm_strings_printf(TmStrings *strings, const char *format, ...)
 const char *tm_strings_get(const TmStrings *strings, guint32 id)
 {
     return strings->texts->pdata[id];
+}
+
+gsize tm_strings_length(const TmStrings *strings, guint32 id)
+{
+    return strings->lengths.data[id];
 }
 
 guint32 tm_strings_count(const TmStrings *strings)

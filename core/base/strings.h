@@ -17,6 +17,7 @@ guint32 tm_strings_find(const TmStrings *strings, const char *text);
 
 /* The text lives as long as the pool. */
 const char *tm_strings_get(const TmStrings *strings, guint32 id);
+gsize tm_strings_length(const TmStrings *strings, guint32 id);
 guint32 tm_strings_count(const TmStrings *strings);
 
 /* Appends `text` with control characters spelled out, so that a terminal only displays it. */

@@ -1,5 +1,7 @@
 #include "store/tree.h"
 
+#include <string.h>
+
 void tm_tree_draft_init(TmPairs *draft, guint32 root_label)
 {
     *draft = (TmPairs){0};
@@ -50,4 +52,22 @@ void tm_tree_free(TmTree *tree)
     tm_vector_clear(&tree->label);
     tm_vector_clear(&tree->end);
     g_free(tree);
+}
+
+void tm_tree_append_path(const TmTree *tree, guint32 node, GString *out)
+{
+    gsize length = 0;
+
+    for (guint32 at = node; at; at = tree->parent.data[at])
+        length += tm_strings_length(tree->labels, tree->label.data[at]) + (at != node);
+
+    /* Written from the end, since only the way up is stored. */
+    g_string_set_size(out, out->len + length);
+    char *end = out->str + out->len;
+    for (guint32 at = node; at; at = tree->parent.data[at]) {
+        if (at != node)
+            *--end = ';';
+        length = tm_strings_length(tree->labels, tree->label.data[at]);
+        end = memcpy(end - length, tm_tree_text(tree, at), length);
+    }
 }

@@ -30,4 +30,7 @@ static inline const char *tm_tree_text(const TmTree *tree, guint32 node)
     return tm_strings_get(tree->labels, tree->label.data[node]);
 }
 
+/* The labels from below the root down to `node`, joined by `;`. */
+void tm_tree_append_path(const TmTree *tree, guint32 node, GString *out);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmTree, tm_tree_free)

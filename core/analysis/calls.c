@@ -1,0 +1,159 @@
+#include "analysis/calls.h"
+
+#include "base/sort.h"
+
+/* The labels of each location's frames, outermost first. */
+typedef struct {
+    TmIds starts;
+    TmIds labels;
+} LocationFrames;
+
+static guint32 add_frame(TmCalls *calls, const TmTrace *trace, guint32 location, guint32 symbol)
+{
+    TmLocation place = trace->stacks.locations.data[location];
+    TmLocationNames known = tm_names_get(trace->names, location);
+    const char *module = tm_trace_text(trace, trace->stacks.modules.data[place.module].name);
+    guint32 name =
+        known.n_symbols ? trace->names->symbols.data[known.first_symbol + symbol].function : 0;
+    guint32 function =
+        name ? tm_strings_intern(calls->parts, tm_strings_get(trace->names->strings, name), -1)
+             : tm_strings_printf(calls->parts, "0x%" G_GINT64_MODIFIER "x",
+                                 place.offset - known.function_offset);
+    g_autofree char *text = g_strconcat(module, "!", tm_strings_get(calls->parts, function), NULL);
+
+    /* A `;` joins frames in reports and filters, and Rust has it in array types. */
+    guint32 label = tm_strings_intern(calls->labels, g_strdelimit(text, ";", ':'), -1);
+    if (label == calls->frames.len)
+        tm_vector_push(&calls->frames, (TmFrame){tm_strings_intern(calls->parts, module, -1),
+                                                 function, location, symbol});
+    return label;
+}
+
+static void name_locations(TmCalls *calls, const TmTrace *trace, LocationFrames *frames)
+{
+    for (guint32 location = 0; location < trace->stacks.locations.len; location++) {
+        tm_vector_push(&frames->starts, frames->labels.len);
+        for (guint32 symbol = tm_location_n_frames(trace, location); symbol-- > 0;)
+            tm_vector_push(&frames->labels, add_frame(calls, trace, location, symbol));
+    }
+    tm_vector_push(&frames->starts, frames->labels.len);
+}
+
+/* Gives the draft's node for each site of each table, one table after another. */
+static void merge_stacks(const TmTrace *trace, const LocationFrames *frames, TmPairs *draft,
+                         TmIds *site_nodes)
+{
+    gsize n_stacks = trace->stacks.nodes.items.len;
+    g_auto(TmIds) node_of_stack = {0};
+
+    tm_vector_resize(&node_of_stack, n_stacks);
+    for (guint32 stack = 1; stack < n_stacks; stack++) {
+        guint32 node = node_of_stack.data[tm_stacks_caller(&trace->stacks, stack)];
+        const guint32 *start = &frames->starts.data[tm_stacks_node_location(&trace->stacks, stack)];
+        for (guint32 i = start[0]; i < start[1]; i++)
+            node = tm_pairs_intern(draft, node, frames->labels.data[i]);
+        node_of_stack.data[stack] = node;
+    }
+    for (guint kind = 0; kind < TM_N_TABLES; kind++) {
+        const TmTable *table = trace->tables[kind];
+        for (guint32 site = 0; table && site < tm_table_n_sites(table); site++)
+            tm_vector_push(site_nodes, node_of_stack.data[tm_table_site_stack(table, site)]);
+    }
+}
+
+static gpointer build_calls(TmTrace *trace, guint unused)
+{
+    TmCalls *calls = g_new0(TmCalls, 1);
+    LocationFrames frames = {0};
+    g_auto(TmIds) site_nodes = {0};
+    TmPairs draft;
+
+    calls->labels = tm_strings_new();
+    calls->parts = tm_strings_new();
+    tm_vector_push(&calls->frames, (TmFrame){.location = TM_NONE});
+    name_locations(calls, trace, &frames);
+    tm_tree_draft_init(&draft, 0);
+    merge_stacks(trace, &frames, &draft, &site_nodes);
+    calls->tree = tm_tree_new(&draft, calls->labels, &site_nodes);
+
+    const guint32 *next = site_nodes.data;
+    for (guint kind = 0; kind < TM_N_TABLES; kind++)
+        for (guint32 site = 0; trace->tables[kind] && site < tm_table_n_sites(trace->tables[kind]);
+             site++)
+            tm_vector_push(&calls->node_of_site[kind], *next++);
+    tm_vector_clear(&frames.starts);
+    tm_vector_clear(&frames.labels);
+    return calls;
+}
+
+static void free_calls(gpointer data)
+{
+    TmCalls *calls = data;
+
+    tm_tree_free(calls->tree);
+    tm_strings_free(calls->labels);
+    tm_strings_free(calls->parts);
+    tm_vector_clear(&calls->frames);
+    for (guint kind = 0; kind < TM_N_TABLES; kind++)
+        tm_vector_clear(&calls->node_of_site[kind]);
+    g_free(calls);
+}
+
+const TmCalls *tm_calls_get(TmTrace *trace)
+{
+    static const TmDerivation derivation = {build_calls, free_calls, .uses_names = TRUE};
+
+    return tm_trace_derive(trace, &derivation, 0);
+}
+
+/* Replaces ranks by those of (rank, the ancestor's rank), and returns how many differ. */
+static gsize double_ranks(TmIds *ranks, gsize n_ranks, const TmIds *ancestors, TmIds *order)
+{
+    g_auto(TmValues) pairs = {0};
+    gsize n_distinct = 0;
+
+    tm_vector_resize(&pairs, ranks->len);
+    for (gsize node = 0; node < ranks->len; node++)
+        pairs.data[node] =
+            (gint64)(ranks->data[node] * n_ranks + ranks->data[ancestors->data[node]]);
+    tm_sort_ids(order, pairs.data);
+    for (gsize i = 0; i < order->len; i++) {
+        n_distinct += !i || pairs.data[order->data[i]] != pairs.data[order->data[i - 1]];
+        ranks->data[order->data[i]] = n_distinct - 1;
+    }
+    return n_distinct;
+}
+
+/* Prefix doubling, as for a suffix array: each round ranks twice as many frames. */
+static gpointer build_inverted_ranks(TmTrace *trace, guint unused)
+{
+    const TmCalls *calls = tm_calls_get(trace);
+    gsize n_nodes = tm_tree_n_nodes(calls->tree);
+    gsize n_ranks = calls->frames.len;
+    TmIds *ranks = g_new0(TmIds, 1);
+    g_auto(TmIds) ancestors = {0};
+    g_auto(TmIds) order = {0};
+
+    for (gsize node = 0; node < n_nodes; node++) {
+        tm_vector_push(ranks, calls->tree->label.data[node]);
+        tm_vector_push(&ancestors, calls->tree->parent.data[node]);
+        tm_vector_push(&order, node);
+    }
+    while ((n_ranks = double_ranks(ranks, n_ranks, &ancestors, &order)) < n_nodes)
+        for (gsize node = n_nodes; node-- > 0;)
+            ancestors.data[node] = ancestors.data[ancestors.data[node]];
+    return ranks;
+}
+
+static void free_ids(gpointer ids)
+{
+    tm_ids_clear(ids);
+    g_free(ids);
+}
+
+const TmIds *tm_calls_inverted_ranks(TmTrace *trace)
+{
+    static const TmDerivation derivation = {build_inverted_ranks, free_ids, .uses_names = TRUE};
+
+    return tm_trace_derive(trace, &derivation, 0);
+}
