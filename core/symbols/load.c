@@ -35,10 +35,8 @@ static Coverage measure_coverage(const TmNames *names, const TmIds *locations)
     return coverage;
 }
 
-/* Returns whether the file knows any of the locations' functions. */
-static gboolean name_locations(Load *load, TmSymbolFile *file, const TmIds *locations)
+static void name_locations(Load *load, TmSymbolFile *file, const TmIds *locations)
 {
-    gboolean knows_any = FALSE;
     TmFound found;
 
     for (gsize i = 0; i < locations->len; i++) {
@@ -47,14 +45,12 @@ static gboolean name_locations(Load *load, TmSymbolFile *file, const TmIds *loca
             g_cancellable_is_cancelled(load->cancellable))
             break;
         tm_symbol_file_find(file, load->trace->stacks.locations.data[location].offset, &found);
-        knows_any |= found.n_frames > 0;
         if (!tm_found_improves(&found, current_names(load), location))
             continue;
         if (!load->names)
             load->names = tm_names_copy(load->trace->names);
         tm_found_store(&found, load->names, location);
     }
-    return knows_any;
 }
 
 static gboolean wants_symbols(const Load *load, const TmModule *module, Coverage coverage,
@@ -74,33 +70,31 @@ static void load_module(Load *load, TmModuleSymbols *status, const TmIds *locati
 {
     const TmModule *module = &load->trace->stacks.modules.data[status->module];
     Coverage before = measure_coverage(load->trace->names, locations);
-    Coverage after = before;
-    g_autoptr(GString) problems = g_string_new(NULL);
-    g_autofree char *origin = NULL;
+    g_auto(TmSearchResult) result = {0};
 
-    if (wants_symbols(load, module, before, locations->len)) {
-        g_autoptr(TmSymbolFile) file =
-            tm_symbol_search_open(load->search, module, from, to, &origin, problems);
-        if (file && !name_locations(load, file, locations) && problems->len == 0)
-            g_string_append_printf(problems, "%s names none of its addresses.", origin);
-        after = measure_coverage(current_names(load), locations);
-    }
+    if (wants_symbols(load, module, before, locations->len))
+        tm_symbol_search_open(load->search, module, from, to, &result);
+    if (result.file)
+        name_locations(load, result.file, locations);
 
-    /* A stripped library names its exported functions only, and that is no success. */
-    gboolean is_lacking =
-        after.n_named < locations->len &&
-        (after.n_named == 0 || (problems->len > 0 && module->kind != TM_MODULE_PE));
+    Coverage after = measure_coverage(current_names(load), locations);
+    gboolean has_gained = after.n_named > before.n_named || after.n_with_line > before.n_with_line;
+    gboolean is_named = after.n_named == locations->len;
     const char *detail = "Names are in the trace.";
     status->n_named = after.n_named;
     status->state = TM_SYMBOLS_IN_TRACE;
-    if (is_lacking) {
-        status->state = TM_SYMBOLS_MISSING;
-        detail = problems->len > 0 ? problems->str : "The trace does not say which file this is.";
-    } else if (origin && (module->kind == TM_MODULE_PE || after.n_named > before.n_named ||
-                          after.n_with_line > before.n_with_line)) {
+    /* A stripped library names its exported functions only, and that is no success. */
+    if (result.is_complete || (is_named && has_gained)) {
         status->state = TM_SYMBOLS_LOADED;
-        detail = origin;
+        detail = result.origin;
+    } else if (result.problems && (!is_named || result.has_failed)) {
+        status->state = is_named ? TM_SYMBOLS_IN_TRACE : TM_SYMBOLS_MISSING;
+        detail = result.problems->str;
+    } else if (after.n_named == 0) {
+        status->state = TM_SYMBOLS_MISSING;
+        detail = "The trace has no names for it, and does not say which build it is.";
     }
+    status->has_failed = result.has_failed && status->state != TM_SYMBOLS_LOADED;
     status->detail = g_utf8_make_valid(detail, -1);
 }
 

@@ -13,7 +13,8 @@ typedef enum {
 typedef struct {
     guint32 module; /* in the trace's stacks */
     TmSymbolsState state;
-    char *detail; /* plain UTF-8: the file that was loaded, or why none was */
+    char *detail;        /* plain UTF-8: the file that was loaded, or why none was */
+    gboolean has_failed; /* a file was unusable or a server failed; not only was nothing there */
     guint32 n_locations;
     guint32 n_named;
 } TmModuleSymbols;
