@@ -1,0 +1,14 @@
+#pragma once
+
+#include <adwaita.h>
+
+#define TM_APPLICATION_ID "io.github.tidemark.Tidemark"
+#define TM_RESOURCES "/io/github/tidemark/Tidemark"
+
+#define TM_TYPE_APPLICATION (tm_application_get_type())
+G_DECLARE_FINAL_TYPE(TmApplication, tm_application, TM, APPLICATION, AdwApplication)
+
+TmApplication *tm_application_new(void);
+
+/* What --symbols gave, or NULL. */
+const char *tm_application_get_symbol_path(TmApplication *self);

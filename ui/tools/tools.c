@@ -1,0 +1,5 @@
+#include "tools/tools.h"
+
+void tm_tools_attach(TmWindow *window)
+{
+}
