@@ -110,7 +110,35 @@ static void read_chunk(gpointer state, TmTraceBuilder *builder, const char *type
             records[i].read(builder, in);
 }
 
+static gboolean is_operator_new(const TmNames *names, guint32 location)
+{
+    TmLocationNames known = tm_names_get(names, location);
+
+    if (!known.n_symbols)
+        return FALSE;
+
+    guint32 outermost = names->symbols.data[known.first_symbol + known.n_symbols - 1].function;
+    return g_str_has_prefix(tm_strings_get(names->strings, outermost), "operator new");
+}
+
+/* A program's own operator new is an allocator's entry like any other, but only names tell it.
+ * Each of its nodes becomes a twin of its caller. */
+static void hide_operator_new(gpointer state, TmTraceBuilder *builder)
+{
+    TmStacks *stacks = &builder->trace->stacks;
+    TmPair *nodes = stacks->nodes.items.data;
+    g_autofree guint8 *hidden = g_malloc(stacks->locations.len);
+    gboolean any = FALSE;
+
+    for (guint32 location = 0; location < stacks->locations.len; location++)
+        any |= hidden[location] = is_operator_new(builder->trace->names, location);
+    for (gsize node = 1; any && node < stacks->nodes.items.len; node++)
+        if (hidden[nodes[node].second] && nodes[node].first != TM_NO_STACK)
+            nodes[node] = nodes[nodes[node].first];
+}
+
 const TmChunkReader tm_definition_chunks = {
     .types = "MODSLOCSNODENAMEMARKFACTNOTE",
     .read = read_chunk,
+    .end = hide_operator_new,
 };

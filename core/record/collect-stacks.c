@@ -1,0 +1,89 @@
+/* Turns return addresses into the trace's modules, locations and stack nodes. */
+#include "record/collector-private.h"
+
+static void forget_modules_in(TmRecordedThread *thread, guint64 start, guint64 end)
+{
+    TmRecordedProcess *process = thread->process;
+
+    for (gsize i = process->modules.len; i-- > 0;) {
+        if (process->modules.data[i].start < end && process->modules.data[i].end > start) {
+            process->modules.data[i] = process->modules.data[--process->modules.len];
+            process->code_version = ++thread->collector->last_code_version;
+        }
+    }
+}
+
+void tm_collect_module(TmRecordedThread *thread, const TmRecord *record)
+{
+    TmLoadedModule loaded = {record->address, record->address + record->length, record->extra,
+                             TM_NONE};
+    g_auto(GStrv) parts = g_strsplit(tm_record_text(record), " ", 2);
+
+    if (!(record->flags & TM_FLAG_OWN_LIBRARY) && g_strv_length(parts) == 2) {
+        g_autofree char *name = g_path_get_basename(parts[1]);
+        /* The kernel's own module, linux-vdso.so.1, is no file. */
+        TmModuleKind kind = g_path_is_absolute(parts[1]) ? TM_MODULE_ELF : TM_MODULE_OTHER;
+        loaded.module =
+            tm_native_writer_module(thread->collector->writer, kind, name, parts[1], parts[0]);
+    }
+    forget_modules_in(thread, loaded.start, loaded.end);
+    tm_vector_push(&thread->process->modules, loaded);
+}
+
+void tm_collect_unload(TmRecordedThread *thread, const TmRecord *record)
+{
+    forget_modules_in(thread, record->address, record->address + 1);
+}
+
+/* TM_NONE in the preloaded library. */
+static G_GNUC_NO_INLINE guint32 find_location(TmRecordedThread *thread, guint64 address)
+{
+    TmStacks *stacks = thread->collector->stacks;
+
+    for (gsize i = 0; i < thread->process->modules.len; i++) {
+        const TmLoadedModule *loaded = &thread->process->modules.data[i];
+        if (address > loaded->start && address <= loaded->end)
+            return loaded->module == TM_NONE
+                       ? TM_NONE
+                       : tm_stacks_location(stacks, loaded->module, address - loaded->bias);
+    }
+    return tm_stacks_location(stacks, TM_UNKNOWN_MODULE, address);
+}
+
+guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record)
+{
+    TmCollector *collector = thread->collector;
+    guint32 n_frames = record->n_frames;
+    guint32 n_kept = MIN(record->n_kept, thread->depth);
+    guint32 version = thread->process->code_version;
+    const guint64 *addresses = (const guint64 *)((const char *)record + record->size) - n_frames;
+
+    thread->depth = n_kept + n_frames;
+    tm_vector_reserve(&thread->nodes, (gsize)thread->depth + 1);
+
+    guint32 *nodes = &thread->nodes.data[n_kept];
+    guint32 node = nodes[0];
+    for (guint32 i = 0; i < n_frames; i++) {
+        guint64 address = addresses[i];
+        TmCachedLocation *cached =
+            &collector->locations[address * 0x9e3779b97f4a7c15 >> (64 - TM_LOCATION_CACHE_BITS)];
+        if (G_UNLIKELY(cached->address != address || cached->code_version != version))
+            *cached = (TmCachedLocation){address, version, find_location(thread, address)};
+        if (G_LIKELY(cached->location != TM_NONE))
+            node = tm_stacks_node(collector->stacks, node, cached->location);
+        nodes[i + 1] = node;
+    }
+    collector->n_cut_stacks += (record->flags & TM_FLAG_CUT_STACK) != 0;
+    return node;
+}
+
+guint32 tm_stack_outside_allocator(const TmRecordedThread *thread)
+{
+    const guint32 *nodes = thread->nodes.data;
+
+    /* A frame of the preloaded library adds no node. The innermost one is the hook of malloc. */
+    for (guint32 depth = thread->depth; depth > 0; depth--)
+        if (nodes[depth] == nodes[depth - 1])
+            return nodes[depth];
+    return nodes[thread->depth];
+}

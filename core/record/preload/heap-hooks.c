@@ -1,0 +1,212 @@
+/* The malloc family. Each function calls the next definition, libc's or another allocator's. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "record/preload/preload.h"
+
+#define EACH_FUNCTION(X)                                                                           \
+    X(malloc)                                                                                      \
+    X(free)                                                                                        \
+    X(calloc)                                                                                      \
+    X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)
+
+#define DECLARE(name) __typeof__(name) *(name);
+#define RESOLVE(name) real.name = dlsym(RTLD_NEXT, #name);
+
+static struct {
+    EACH_FUNCTION(DECLARE)
+} real;
+
+TmSpan tm_allocator_span;
+static TmSpan own_span;
+static TmSpan loader_span;
+static bool started;
+
+void tm_heap_hooks_start(void)
+{
+    if (started)
+        return;
+    /* A dlsym() that succeeds does not allocate. */
+    EACH_FUNCTION(RESOLVE)
+    own_span = tm_module_span(&real);
+    loader_span = tm_module_span(dlsym(RTLD_NEXT, "__tls_get_addr"));
+    if (tm_module_span(real.malloc).start != tm_module_span(gnu_get_libc_version()).start)
+        tm_allocator_span = tm_module_span(real.malloc);
+    started = true;
+}
+
+/* A call is left out if it is one that the allocator makes to carry out another. */
+static inline bool is_recorded(uintptr_t caller)
+{
+    if (!likely(tm_recorder.heap)) {
+        tm_heap_hooks_start();
+        return false;
+    }
+    return likely(!tm_thread.in_allocator) ||
+           !(tm_span_holds(tm_allocator_span, caller) || tm_span_holds(own_span, caller));
+}
+
+/* Mappings made during the call are then known as the allocator's. */
+#define CALL_ALLOCATOR(statement)                                                                  \
+    do {                                                                                           \
+        bool was_inside = tm_thread.in_allocator;                                                  \
+        tm_thread.in_allocator = true;                                                             \
+        statement;                                                                                 \
+        tm_thread.in_allocator = was_inside;                                                       \
+    } while (0)
+
+static inline void record_block(TmRecordKind kind, const void *block, size_t size,
+                                const TmRegisters *caller)
+{
+    TmWriter *writer = tm_writer_acquire();
+
+    if (!likely(writer))
+        return;
+
+    TmRecord *record = tm_writer_begin_with_stack(writer, kind, TM_RECORD_UP_TO(length), caller);
+    if (likely(record)) {
+        record->address = (uintptr_t)block;
+        record->length = size;
+        tm_writer_publish(writer, record);
+    }
+    tm_writer_release(writer);
+}
+
+static inline void record_address(TmRecordKind kind, uintptr_t address)
+{
+    TmWriter *writer = tm_writer_acquire();
+
+    if (!likely(writer))
+        return;
+
+    TmRecord *record = tm_writer_begin(writer, kind, TM_RECORD_UP_TO(address));
+    if (likely(record)) {
+        record->address = address;
+        tm_writer_publish(writer, record);
+    }
+    tm_writer_release(writer);
+}
+
+/* The body of a function that allocates. */
+#define RETURN_RECORDED(caller, call, size)                                                        \
+    TmRegisters registers = caller;                                                                \
+    bool recorded = is_recorded(registers.ip);                                                     \
+    void *block;                                                                                   \
+    CALL_ALLOCATOR(block = (call));                                                                \
+    if (likely(recorded && block))                                                                 \
+        record_block(TM_RECORD_ALLOCATE, block, size, &registers);                                 \
+    return block
+
+TM_EXPORT void *malloc(size_t size)
+{
+    RETURN_RECORDED(TM_CALLER(), real.malloc(size), size);
+}
+
+TM_EXPORT void *calloc(size_t nmemb, size_t size)
+{
+    RETURN_RECORDED(TM_CALLER(), real.calloc(nmemb, size), nmemb * size);
+}
+
+TM_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    RETURN_RECORDED(TM_CALLER(), real.aligned_alloc(alignment, size), size);
+}
+
+TM_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    RETURN_RECORDED(TM_CALLER(), real.memalign(alignment, size), size);
+}
+
+TM_EXPORT void *valloc(size_t size)
+{
+    RETURN_RECORDED(TM_CALLER(), real.valloc(size), size);
+}
+
+TM_EXPORT void *pvalloc(size_t size)
+{
+    RETURN_RECORDED(TM_CALLER(), real.pvalloc(size), (size + TM_PAGE_SIZE - 1) & -TM_PAGE_SIZE);
+}
+
+TM_EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    TmRegisters caller = TM_CALLER();
+    bool recorded = is_recorded(caller.ip);
+    int failure;
+
+    CALL_ALLOCATOR(failure = real.posix_memalign(memptr, alignment, size));
+    if (recorded && !failure && *memptr)
+        record_block(TM_RECORD_ALLOCATE, *memptr, size, &caller);
+    return failure;
+}
+
+void *tm_heap_allocate(size_t size, size_t alignment, const TmRegisters *caller)
+{
+    /* An empty object still needs an address of its own. */
+    size_t taken = size ? size : 1;
+
+    RETURN_RECORDED(*caller, alignment ? real.memalign(alignment, taken) : real.malloc(taken),
+                    size);
+}
+
+static inline void free_block(void *block, uintptr_t caller)
+{
+    if (is_recorded(caller) && block)
+        record_address(TM_RECORD_FREE, (uintptr_t)block);
+    CALL_ALLOCATOR(real.free(block));
+}
+
+void tm_heap_free(void *block)
+{
+    free_block(block, 0);
+}
+
+TM_EXPORT void free(void *ptr)
+{
+    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+
+    if (!likely(!tm_span_holds(loader_span, caller)) && ptr)
+        tm_modules_loader_frees(ptr);
+    free_block(ptr, caller);
+}
+
+static inline void *reallocate(void *old, size_t size, const TmRegisters *caller)
+{
+    bool recorded = is_recorded(caller->ip);
+    uintptr_t old_address = (uintptr_t)old;
+    void *block;
+
+    /* Another thread can be given the old address before the call returns. */
+    if (recorded && old)
+        record_address(TM_RECORD_REALLOC_BEGIN, old_address);
+    CALL_ALLOCATOR(block = real.realloc(old, size));
+    if (!recorded)
+        return block;
+    if (old_address && (block || !size))
+        record_block(TM_RECORD_REALLOC_END, block, size, caller);
+    else if (old_address)
+        record_address(TM_RECORD_REALLOC_FAILED, old_address);
+    else if (block)
+        record_block(TM_RECORD_ALLOCATE, block, size, caller);
+    return block;
+}
+
+TM_EXPORT void *realloc(void *ptr, size_t size)
+{
+    TmRegisters caller = TM_CALLER();
+
+    return reallocate(ptr, size, &caller);
+}
+
+TM_EXPORT void *reallocarray(void *ptr, size_t nmemb, size_t size)
+{
+    TmRegisters caller = TM_CALLER();
+
+    if (!__builtin_mul_overflow(nmemb, size, &size))
+        return reallocate(ptr, size, &caller);
+    errno = ENOMEM;
+    return NULL;
+}

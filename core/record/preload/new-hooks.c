@@ -1,0 +1,127 @@
+/* C++'s operators new and delete, which jemalloc, tcmalloc and mimalloc define without malloc.
+ *
+ * The standard library's and those allocators' operators all mean malloc and free, and are carried
+ * out so. Only a failed new goes on to the real one, which runs the handler and throws. Where the
+ * program has operators of its own, every call goes on, and what they take from malloc is seen. */
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+
+#include "record/preload/preload.h"
+
+/* The mangled name, and whether the second argument is an alignment. */
+#define EACH_NEW(X)                                                                                \
+    X(_Znwm, false)                                                                                \
+    X(_Znam, false)                                                                                \
+    X(_ZnwmRKSt9nothrow_t, false)                                                                  \
+    X(_ZnamRKSt9nothrow_t, false)                                                                  \
+    X(_ZnwmSt11align_val_t, true)                                                                  \
+    X(_ZnamSt11align_val_t, true)                                                                  \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, true)                                                    \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
+
+#define EACH_DELETE(X)                                                                             \
+    X(_ZdlPv)                                                                                      \
+    X(_ZdaPv)                                                                                      \
+    X(_ZdlPvm)                                                                                     \
+    X(_ZdaPvm)                                                                                     \
+    X(_ZdlPvRKSt9nothrow_t)                                                                        \
+    X(_ZdaPvRKSt9nothrow_t)                                                                        \
+    X(_ZdlPvSt11align_val_t)                                                                       \
+    X(_ZdaPvSt11align_val_t)                                                                       \
+    X(_ZdlPvmSt11align_val_t)                                                                      \
+    X(_ZdaPvmSt11align_val_t)                                                                      \
+    X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                                         \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+
+/* Every operator takes at most three words, so one type serves to pass any of them on. */
+typedef void *(*Operator)(uintptr_t, uintptr_t, uintptr_t);
+
+#define NAME(name, ...) #name,
+#define NUMBER(name, ...) NUMBER##name,
+
+static const char *const names[] = {EACH_NEW(NAME) EACH_DELETE(NAME)};
+enum {
+    EACH_NEW(NUMBER) EACH_DELETE(NUMBER) N_OPERATORS
+};
+
+static _Atomic(Operator) real[N_OPERATORS];
+static bool means_malloc;
+
+static bool is_standard(const void *function)
+{
+    struct dl_find_object found;
+
+    if (!function || tm_span_holds(tm_allocator_span, (uintptr_t)function))
+        return true;
+    return _dl_find_object((void *)function, &found) == 0 &&
+           (strstr(found.dlfo_link_map->l_name, "/libstdc++.so") ||
+            strstr(found.dlfo_link_map->l_name, "/libc++"));
+}
+
+void tm_new_hooks_start(void)
+{
+    bool standard = true;
+
+    /* A C program has no operators, or gets them later with a plugin. */
+    if (dlsym(RTLD_NEXT, names[0])) {
+        for (unsigned i = 0; i < N_OPERATORS; i++) {
+            real[i] = (Operator)dlsym(RTLD_NEXT, names[i]);
+            standard = standard && is_standard(real[i]);
+        }
+    }
+    /* The first call takes the failure, and the second frees its message. */
+    dlerror();
+    dlerror();
+    for (unsigned i = 0; i < N_OPERATORS; i++)
+        standard = standard && !tm_is_overridden(names[i]);
+    means_malloc = standard;
+}
+
+/* A plugin's standard library lies outside the scope that RTLD_NEXT searches. */
+static Operator find_real(unsigned number)
+{
+    static const char *const libraries[] = {"libstdc++.so.6", "libc++.so.1"};
+
+    for (unsigned i = 0; i < sizeof libraries / sizeof *libraries && !real[number]; i++) {
+        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+        if (library)
+            real[number] = (Operator)dlsym(library, names[number]);
+    }
+    return real[number];
+}
+
+static void *fail(unsigned number)
+{
+    if (!strstr(names[number], "nothrow"))
+        abort();
+    return NULL;
+}
+
+#define DEFINE_NEW(name, aligned)                                                                  \
+    TM_EXPORT void *name(size_t size, uintptr_t second, uintptr_t third);                          \
+    void *name(size_t size, uintptr_t second, uintptr_t third)                                     \
+    {                                                                                              \
+        if (likely(means_malloc) || !find_real(NUMBER##name)) {                                    \
+            TmRegisters caller = TM_CALLER();                                                      \
+            void *block = tm_heap_allocate(size, (aligned) ? second : 0, &caller);                 \
+            if (likely(block))                                                                     \
+                return block;                                                                      \
+        }                                                                                          \
+        Operator next = find_real(NUMBER##name);                                                   \
+        return next ? next(size, second, third) : fail(NUMBER##name);                              \
+    }
+
+#define DEFINE_DELETE(name)                                                                        \
+    TM_EXPORT void name(void *block, uintptr_t second, uintptr_t third);                           \
+    void name(void *block, uintptr_t second, uintptr_t third)                                      \
+    {                                                                                              \
+        Operator next = likely(means_malloc) ? NULL : find_real(NUMBER##name);                     \
+        if (next)                                                                                  \
+            next((uintptr_t)block, second, third);                                                 \
+        else                                                                                       \
+            tm_heap_free(block);                                                                   \
+    }
+
+EACH_NEW(DEFINE_NEW)
+EACH_DELETE(DEFINE_DELETE)

@@ -1,0 +1,168 @@
+/* What the parts of the preloaded library share.
+ *
+ * Once started, the library takes no lock, allocates nothing from the heap, keeps no descriptor
+ * and leaves errno alone, so any hook may run in a signal handler or just after a fork. */
+#pragma once
+
+#include <sys/single_threaded.h>
+
+#include "record/preload/unwinder.h"
+#include "record/ticks.h"
+
+#pragma GCC visibility push(hidden)
+
+#define TM_EXPORT __attribute__((visibility("default")))
+
+/* A signal handler that interrupts a writer uses the thread's next one. */
+#define TM_N_WRITERS 4
+
+typedef struct {
+    volatile bool busy;
+    uint32_t process; /* for which the stream was opened */
+    uint32_t at;      /* where the next record goes, in the session's blocks */
+    uint32_t limit;
+    TmStream *stream; /* NULL if none could be had */
+    TmUnwinder *unwinder;
+} TmWriter;
+
+typedef struct {
+    volatile bool in_allocator;
+    TmWriter writers[TM_N_WRITERS];
+} TmThread;
+
+typedef struct {
+    /* All false before the start, and again once the collector is gone. */
+    bool active;
+    bool heap;
+    bool commits;
+
+    bool counts_cycles;
+    TmSession *session;
+    char session_id[16];
+    int session_number;
+    /* Points into a page that any kind of fork wipes. */
+    _Atomic uint32_t *process;
+    long pid;
+} TmRecorder;
+
+typedef struct {
+    uintptr_t start;
+    uintptr_t size;
+} TmSpan;
+
+extern TmRecorder tm_recorder;
+extern __thread TmThread tm_thread __attribute__((tls_model("initial-exec")));
+
+static inline bool tm_span_holds(TmSpan span, uintptr_t address)
+{
+    return address - span.start < span.size;
+}
+
+/* process.c */
+
+/* Tells the collector of a process that was just started or forked. */
+void tm_process_announce(TmWriter *writer);
+void tm_process_problem(TmProblem problem, const char *program);
+/* Stops recording if the collector has finished or died. */
+bool tm_collector_lives(void);
+/* Zeroed memory that no trace shows, or NULL. */
+void *tm_private_memory(size_t size);
+
+/* stream.c */
+
+TmWriter *tm_writer_acquire_slowly(void);
+/* Waits for a free block. False once the collector is gone. */
+bool tm_writer_next_block(TmWriter *writer);
+/* Appends the stack that begins at `caller`, and returns the record with `size` bytes to fill. */
+TmRecord *tm_writer_begin_with_stack(TmWriter *writer, TmRecordKind kind, size_t size,
+                                     const TmRegisters *caller);
+
+/* Writes a record of any kind. `caller` and `text` may be NULL. With TM_FLAG_PAUSED it returns
+ * once the collector has handled the record. */
+void tm_emit(const TmRecord *fields, const TmRegisters *caller, const char *text, size_t length);
+
+/* Returns NULL if nothing can be recorded. */
+static inline TmWriter *tm_writer_acquire(void)
+{
+    TmWriter *writer = &tm_thread.writers[0];
+
+    if (likely(!writer->busy)) {
+        writer->busy = true;
+        atomic_signal_fence(memory_order_seq_cst);
+        if (likely(writer->stream && writer->process == *tm_recorder.process))
+            return writer;
+        writer->busy = false;
+    }
+    return tm_writer_acquire_slowly();
+}
+
+static inline void tm_writer_release(TmWriter *writer)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    writer->busy = false;
+}
+
+static inline TmRecord *tm_writer_begin(TmWriter *writer, TmRecordKind kind, size_t size)
+{
+    if (!likely(writer->at + size <= writer->limit) && !tm_writer_next_block(writer))
+        return NULL;
+
+    TmRecord *record = (TmRecord *)&tm_recorder.session->blocks[writer->at];
+    record->kind = kind;
+    record->flags = 0;
+    record->size = size;
+    record->n_kept = record->n_frames = 0;
+    return record;
+}
+
+static inline void tm_writer_publish(TmWriter *writer, TmRecord *record)
+{
+    record->ticks = tm_ticks(tm_recorder.counts_cycles, !__libc_single_threaded);
+    writer->at += record->size;
+    atomic_store_explicit(&writer->stream->head, writer->at, memory_order_release);
+}
+
+/* The size of a record whose text has `length` bytes before its terminator. */
+static inline size_t tm_record_size_with_text(size_t length)
+{
+    return sizeof(TmRecord) + (length + 8) / 8 * 8;
+}
+
+/* modules.c */
+
+/* The module that holds `address`; empty if none does. */
+TmSpan tm_module_span(const void *address);
+/* A TmFindIndexFunc that announces the module, if it is new, through `writer`. */
+const uint8_t *tm_modules_find_index(uintptr_t address, void *writer);
+void tm_modules_announce_all(TmWriter *writer);
+/* The dynamic loader frees this block, which may be a module's last trace. */
+void tm_modules_loader_frees(const void *block);
+/* Whether the program, or a library before this one, defines a function that this one does. */
+bool tm_is_overridden(const char *name);
+
+/* heap-hooks.c */
+
+/* The library that the real malloc is in, unless that is libc. */
+extern TmSpan tm_allocator_span;
+
+void tm_heap_hooks_start(void);
+/* Recorded like malloc, or aligned_alloc if `alignment` is not 0, and free. */
+void *tm_heap_allocate(size_t size, size_t alignment, const TmRegisters *caller);
+void tm_heap_free(void *block);
+
+/* new-hooks.c */
+
+void tm_new_hooks_start(void);
+
+/* system-hooks.c */
+
+/* Returns whether libc's own mappings and execs will be seen. */
+bool tm_system_hooks_start(void);
+
+/* exec-hooks.c. These return what the system call does. */
+
+long tm_exec(int folder, const char *path, char *const *arguments, char *const *environment,
+             int flags);
+__attribute__((noreturn)) void tm_exit(int status);
+
+#pragma GCC visibility pop
