@@ -56,5 +56,8 @@ const TmProfile *tm_profile_builtin(void);
 
 TmStackTags *tm_stack_tags_load(const char *path, GError **error);
 
+/* Adds a file's rules to tags that are not in use yet. A file that fails adds none. */
+gboolean tm_stack_tags_read(TmStackTags *tags, const char *path, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmPreset, tm_preset_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmProfile, tm_profile_free)

@@ -7,5 +7,5 @@
 gboolean tm_query_text_parse(const char *text, TmTableKind table, TmFilter **filter,
                              GError **error);
 
-/* Text that parses back to the same filter. */
+/* Text that parses back to the same filter; the syntax has no way to say how letter case counts. */
 char *tm_query_text_print(const TmFilter *filter, TmTableKind table);
