@@ -130,6 +130,16 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
     return subject.row == TM_NONE ? TM_NO_VALUE : row_value(cells, column, subject);
 }
 
+gboolean tm_cells_is_constant(const TmCells *cells, TmColumn column)
+{
+    const TmTextColumn *texts = cells->texts[column];
+
+    for (gsize origin = 1; texts && origin < cells->table->origins.len; origin++)
+        if (texts->values[origin] != texts->values[0])
+            return FALSE;
+    return texts != NULL;
+}
+
 const TmStrings *tm_cells_texts(const TmCells *cells, TmColumn column)
 {
     return cells->texts[column]->texts;

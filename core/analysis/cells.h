@@ -33,6 +33,10 @@ void tm_cells_prepare(TmCells *cells, TmColumn column);
 
 /* Text is an id in tm_cells_texts(), and a stack or path tree is a node of tm_cells_tree(). */
 gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject);
+
+/* Whether a column that depends on the origin has one value throughout. */
+gboolean tm_cells_is_constant(const TmCells *cells, TmColumn column);
+
 const TmStrings *tm_cells_texts(const TmCells *cells, TmColumn column);
 const TmTree *tm_cells_tree(const TmCells *cells, TmColumn column);
 

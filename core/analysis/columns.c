@@ -78,7 +78,8 @@ static const TmColumnInfo column_infos[TM_N_COLUMNS] = {
         "Bytes that only their process's exit ended"),
     SUM(PEAK, "peak", "Peak", BYTES, GROUP, LIFETIMES,
         "The most bytes outstanding at once in the range"),
-    COLUMN(SERIES_NAME, "series-name", "Series Name", TEXT, GROUP, 0, "A group's own name"),
+    COLUMN(LINE_NAME, "name", "Name", TEXT, GROUP, 0, "A group's own name"),
+    COLUMN(SERIES_NAME, "series-name", "Series Name", TEXT, GROUP, 0, "The title of a group's key"),
     COLUMN(SERIES_DEPTH, "series-depth", "Series Depth", NUMBER, GROUP, 0,
            "A group's depth, from 1"),
 };

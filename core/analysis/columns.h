@@ -42,7 +42,8 @@ typedef enum {
     TM_COLUMN_SIZE,
     TM_COLUMN_LEFT_AT_EXIT,
     TM_COLUMN_PEAK,
-    /* In filters only, and in no table: a group's own name, and its depth from 1. */
+    /* In filters only, and in no table: a group's own name, its key's title, its depth from 1. */
+    TM_COLUMN_LINE_NAME,
     TM_COLUMN_SERIES_NAME,
     TM_COLUMN_SERIES_DEPTH,
     TM_N_COLUMNS,

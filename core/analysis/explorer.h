@@ -62,7 +62,7 @@ TmLineId tm_explorer_descend(TmExplorer *explorer, TmQuery *query, TmLineId id, 
                              GCancellable *cancellable, GError **error);
 
 /* The next group after `from` (0: the start) that `match` holds for, open or not, in the table's
- * order and wrapping around; opens the way to it. For plain text match TM_COLUMN_SERIES_NAME. */
+ * order and wrapping around; opens the way to it. For plain text match TM_COLUMN_LINE_NAME. */
 TmLineId tm_explorer_find(TmExplorer *explorer, TmQuery *query, const TmFilter *match,
                           TmLineId from, gboolean backward, GCancellable *cancellable,
                           GError **error);

@@ -47,7 +47,9 @@ struct _TmFilter {
     gint64 low; /* the numbers that equal `text`, to the digits typed */
     gint64 high;
     GRegex *regex;
-    GBytes *sites; /* stands for `text` in the trace that the term was picked from */
+    /* A byte per site. In the table that a stack was picked from, this holds under any names. */
+    GBytes *sites;
+    guint sites_table; /* its serial */
 };
 
 /* Numbers may have units; a bare time is seconds. Fails with TM_ERROR_USAGE. */

@@ -1,1 +1,6 @@
-core_sources += files('calls.c', 'cells.c', 'columns.c', 'filter.c', 'text-column.c', 'view.c')
+core_sources += files(
+  'calls.c', 'cells.c', 'columns.c', 'filter.c', 'id-set.c', 'listing.c', 'matcher.c', 'outline.c',
+  'text-column.c', 'view.c',
+  'pivot/checkpoints.c', 'pivot/groups.c', 'pivot/key-tree.c', 'pivot/lines.c', 'pivot/measure.c',
+  'pivot/order.c', 'pivot/pivot.c', 'pivot/singles.c', 'pivot/slots.c', 'pivot/tally.c',
+)

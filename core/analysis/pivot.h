@@ -31,7 +31,8 @@ typedef struct {
     gint64 size;
     gint64 impacting_size;
     gint64 left_at_exit;
-    gboolean any; /* it has rows in the range, if only those of a custom heap below it */
+    gint64 at_start; /* bytes outstanding where the range begins */
+    gboolean any;    /* it has rows in the range, if only those of a custom heap below it */
 } TmTotals;
 
 /* Fails if the trace has no such table, a key cannot be one, or when cancelled.

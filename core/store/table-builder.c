@@ -2,10 +2,12 @@
 
 TmTableBuilder *tm_table_builder_new(TmTableKind kind)
 {
+    static guint n_tables;
     TmTableBuilder *builder = g_new0(TmTableBuilder, 1);
 
     builder->table = g_new0(TmTable, 1);
     builder->table->kind = kind;
+    builder->table->serial = g_atomic_int_add(&n_tables, 1);
     builder->now = TM_TIME_BEFORE;
     builder->origin_ids =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -122,6 +124,7 @@ TmTable *tm_table_builder_finish(TmTableBuilder *builder)
     for (guint32 row = 0; row < tm_table_n_rows(table); row++)
         if (table->free_number.data[row] == TM_NONE)
             set_freed_by(builder, row, TM_FREED_NEVER);
+    tm_vector_reserve(&table->freed_row, table->freed_row.len + 1);
     tm_pairs_seal(&table->sites);
     builder->table = NULL;
     tm_table_builder_free(builder);

@@ -52,3 +52,15 @@ TmEdge tm_table_edge_at(const TmTable *table, TmTime time)
     return (TmEdge){tm_packed_count_below(&table->alloc_time, time),
                     tm_packed_count_below(&table->free_time, time)};
 }
+
+TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events)
+{
+    const guint64 *words = &table->event_is_free.data[tm_edge_event(from) / 64];
+    guint32 n_frees = 0;
+
+    for (guint32 i = 0; i < n_events / 64; i++)
+        n_frees += __builtin_popcountll(words[i]);
+    if (n_events % 64)
+        n_frees += __builtin_popcountll(words[n_events / 64] << (64 - n_events % 64));
+    return (TmEdge){from.allocs + n_events - n_frees, from.frees + n_frees};
+}

@@ -75,6 +75,7 @@ typedef struct {
 
 typedef struct {
     TmTableKind kind;
+    guint serial; /* no two tables of a run share one */
     TM_VECTOR(TmOrigin) origins;
     TmPairs sites; /* (stack node, origin) */
 
@@ -133,6 +134,9 @@ TmTime tm_table_free_time(const TmTable *table, guint32 row);
 /* The edge before the first event at or after `time`. */
 TmEdge tm_table_edge_at(const TmTable *table, TmTime time);
 
+/* The edge `n_events` after `from`, which must be at a multiple of 64 events. */
+TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events);
+
 static inline TmEdge tm_table_end(const TmTable *table)
 {
     return (TmEdge){table->site.len, table->freed_row.len};
@@ -149,5 +153,10 @@ static inline guint32 tm_table_step(const TmTable *table, TmEdge *edge, gboolean
     guint32 event = tm_edge_event(*edge);
 
     *is_free = (gboolean)(table->event_is_free.data[event / 64] >> (event % 64) & 1);
-    return *is_free ? table->freed_row.data[edge->frees++] : edge->allocs++;
+    /* No branch, since none would predict. The builder leaves room to read past the last free. */
+    guint32 row =
+        edge->allocs ^ ((edge->allocs ^ table->freed_row.data[edge->frees]) & -(guint32)*is_free);
+    edge->frees += *is_free;
+    edge->allocs += !*is_free;
+    return row;
 }

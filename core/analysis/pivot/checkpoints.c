@@ -1,0 +1,139 @@
+#include "analysis/pivot/checkpoints.h"
+
+#include "base/parallel.h"
+
+/* This spacing makes the checkpoints cost at most 4 bytes a row. */
+#define EVENTS_PER_CLASS 6
+
+typedef struct {
+    TmCheckpoints *checkpoints;
+    const TmTable *table;
+    const guint32 *class_of_row;
+    guint32 n_classes;
+    gboolean too_varied;
+} Job;
+
+static guint32 segment_of_free(const TmCheckpoints *checkpoints, guint segment, guint32 free_number)
+{
+    guint high = checkpoints->n_segments;
+
+    while (segment < high) {
+        guint middle = (segment + high) / 2;
+        if (free_number < checkpoints->edges[middle + 1].frees)
+            high = middle;
+        else
+            segment = middle + 1;
+    }
+    return segment;
+}
+
+static TmSurvivors *find_survivors(TmSegment *segment, TmIntMap *known, guint32 class_id,
+                                   guint32 freed_in)
+{
+    guint64 key = (guint64)freed_in << 32 | class_id;
+    guint32 index = tm_int_map_get(known, key);
+
+    if (index == TM_NONE) {
+        index = segment->survivors.len;
+        tm_int_map_put(known, key, index);
+        tm_vector_push(&segment->survivors,
+                       (TmSurvivors){.class_id = class_id, .freed_in = freed_in});
+    }
+    return &segment->survivors.data[index];
+}
+
+static void sum_segment(guint index, gpointer data)
+{
+    Job *job = data;
+    const TmTable *table = job->table;
+    TmSegment *segment = &job->checkpoints->segments[index];
+    TmEdge start = job->checkpoints->edges[index];
+    TmEdge end = job->checkpoints->edges[index + 1];
+    gsize most_survivors = (end.allocs - start.allocs) / 3 + job->n_classes / 4 + 1024;
+    g_auto(TmIntMap) known = {0};
+
+    tm_vector_resize(&segment->allocated, job->n_classes);
+    for (guint32 row = start.allocs; row < end.allocs; row++) {
+        guint32 class_id = job->class_of_row[row];
+        guint32 free_number = table->free_number.data[row];
+        gint64 size = tm_table_size(table, row);
+        segment->allocated.data[class_id].size += size;
+        segment->allocated.data[class_id].count++;
+        if (G_LIKELY(free_number < end.frees))
+            continue;
+        if (segment->survivors.len > most_survivors) {
+            g_atomic_int_set(&job->too_varied, TRUE);
+            return;
+        }
+        TmSurvivors *survivors = find_survivors(
+            segment, &known, class_id, segment_of_free(job->checkpoints, index, free_number));
+        survivors->amount.size += size;
+        survivors->amount.count++;
+    }
+}
+
+static void clear_segments(TmCheckpoints *checkpoints)
+{
+    for (; checkpoints->n_segments; checkpoints->n_segments--) {
+        tm_vector_clear(&checkpoints->segments[checkpoints->n_segments - 1].allocated);
+        tm_vector_clear(&checkpoints->segments[checkpoints->n_segments - 1].survivors);
+    }
+}
+
+TmCheckpoints *tm_checkpoints_new(const TmTable *table, const guint32 *class_of_row,
+                                  guint32 n_classes)
+{
+    TmCheckpoints *checkpoints = g_new0(TmCheckpoints, 1);
+    Job job = {checkpoints, table, class_of_row, n_classes};
+    gsize n_events = tm_edge_event(tm_table_end(table));
+    guint n = MIN(n_events / ((gsize)n_classes * EVENTS_PER_CLASS + 64), TM_MAX_SEGMENTS);
+
+    checkpoints->n_segments = n;
+    for (guint i = 1; i < n; i++)
+        checkpoints->edges[i] = tm_table_skip(table, checkpoints->edges[i - 1],
+                                              tm_share(n_events, i, n) / 64 * 64 -
+                                                  tm_edge_event(checkpoints->edges[i - 1]));
+    checkpoints->edges[n] = n ? tm_table_end(table) : (TmEdge){0};
+    tm_parallel(n, sum_segment, &job);
+    if (job.too_varied)
+        clear_segments(checkpoints);
+
+    for (guint i = 0; i < checkpoints->n_segments; i++) {
+        TmSegment *segment = &checkpoints->segments[i];
+        checkpoints->n_survivors += segment->survivors.len;
+        for (guint32 class_id = 0; i && class_id < n_classes; class_id++) {
+            segment->allocated.data[class_id].size += segment[-1].allocated.data[class_id].size;
+            segment->allocated.data[class_id].count += segment[-1].allocated.data[class_id].count;
+        }
+    }
+    return checkpoints;
+}
+
+void tm_checkpoints_free(TmCheckpoints *checkpoints)
+{
+    clear_segments(checkpoints);
+    g_free(checkpoints);
+}
+
+static gpointer build_by_site(TmTrace *trace, guint kind)
+{
+    const TmTable *table = trace->tables[kind];
+
+    return tm_checkpoints_new(table, table->site.data, tm_table_n_sites(table));
+}
+
+const TmCheckpoints *tm_checkpoints_get(TmTrace *trace, TmTableKind table)
+{
+    static const TmDerivation derivation = {build_by_site, (GDestroyNotify)tm_checkpoints_free};
+
+    return tm_trace_derive(trace, &derivation, table);
+}
+
+guint tm_checkpoints_nearest(const TmCheckpoints *checkpoints, TmEdge edge)
+{
+    gsize n_events = tm_edge_event(checkpoints->edges[checkpoints->n_segments]);
+
+    return n_events
+               ? ((gsize)tm_edge_event(edge) * checkpoints->n_segments + n_events / 2) / n_events
+               : 0;
+}

@@ -1,0 +1,24 @@
+/* The tree that a stack or path key opens as, in the view's stack mode. */
+#pragma once
+
+#include "analysis/cells.h"
+#include "analysis/view.h"
+
+typedef struct {
+    TmColumn column; /* TM_COLUMN_NONE if nothing needs a tree */
+    const TmTree *tree;
+    const guint32 *inverted_ranks; /* set where paths are read from the innermost frame */
+    TmIds node_of_call;            /* with a focus frame; TM_NONE for stacks without it */
+    TmTree *callees;
+} TmKeyTree;
+
+void tm_key_tree_init(TmKeyTree *keys, const TmView *view, TmCells *cells);
+void tm_key_tree_clear(TmKeyTree *keys);
+
+/* TM_NONE if the site's stack is left out. */
+static inline guint32 tm_key_tree_node(const TmKeyTree *keys, const TmCells *cells, guint32 site)
+{
+    guint32 node = tm_cells_value(cells, keys->column, (TmSubject){site, TM_NONE});
+
+    return keys->node_of_call.len ? keys->node_of_call.data[node] : node;
+}

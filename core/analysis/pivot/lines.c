@@ -1,0 +1,81 @@
+#include "analysis/pivot/lines.h"
+
+#include "analysis/pivot/private.h"
+
+/* FNV-1a. Ids are saved with a trace's state, so they come from names, never from enum values. */
+static guint64 hash_text(guint64 hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (guchar)*text) * 0x100000001b3;
+    return tm_hash(hash + 1);
+}
+
+TmLine tm_lines_root(const TmPivot *pivot)
+{
+    return (TmLine){
+        .group = tm_pivot_root(pivot), .parent = TM_NONE, .depth = TM_NONE, .expanded = TRUE};
+}
+
+void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLines *children)
+{
+    TmGroups groups = {0};
+
+    tm_pivot_children(pivot, &line.group, &groups);
+    if (!groups.len)
+        return;
+
+    TmColumn key = tm_pivot_group_key(pivot, &groups.data[0]);
+    const TmStrings *texts =
+        tm_column_info(key)->type <= TM_VALUE_TREE ? tm_cells_texts(pivot->cells, key) : NULL;
+    guint64 seed = hash_text(line.id, tm_column_info(key)->name);
+    for (gsize i = 0; i < groups.len; i++) {
+        const TmGroup *group = &groups.data[i];
+        tm_vector_push(children,
+                       (TmLine){
+                           .id = texts ? hash_text(seed, tm_strings_get(texts, group->value))
+                                       : tm_hash(seed + tm_hash(group->value)),
+                           .group = *group,
+                           .subject = tm_pivot_subject(pivot, group),
+                           .parent = parent,
+                           .depth = line.depth + 1,
+                           .tree_depth = key == line.key ? line.tree_depth + 1 : 0,
+                           .key = key,
+                       });
+    }
+    tm_vector_clear(&groups);
+}
+
+void tm_lines_in_sight(const TmPivot *pivot, const TmIdSet *expanded, TmLines *lines)
+{
+    tm_vector_push(lines, tm_lines_root(pivot));
+    for (guint32 i = 0; i < lines->len; i++) {
+        lines->data[i].expanded = !i || tm_id_set_has(expanded, lines->data[i].id);
+        if (lines->data[i].expanded)
+            tm_lines_children(pivot, lines->data[i], i, lines);
+    }
+}
+
+guint32 tm_lines_find(const TmLines *lines, TmLineId id)
+{
+    for (guint32 i = 0; i < lines->len; i++)
+        if (lines->data[i].id == id)
+            return i;
+    return TM_NONE;
+}
+
+void tm_lines_singles(const TmPivot *pivot, const TmLines *lines, const TmIdSet *ids, TmIds *rows)
+{
+    g_auto(TmValues) listed = {0};
+
+    tm_id_set_list(ids, &listed);
+    for (gsize i = 0; i < lines->len; i++) {
+        const TmLine *line = &lines->data[i];
+        if (!line->expanded || !tm_pivot_is_deepest(pivot, &line->group))
+            continue;
+        for (gsize j = 0; j < listed.len; j++) {
+            guint64 row = (guint64)listed.data[j] - tm_single_id(line->id, 0);
+            if (row < tm_table_n_rows(pivot->table))
+                tm_vector_push(rows, row);
+        }
+    }
+}

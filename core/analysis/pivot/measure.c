@@ -1,0 +1,173 @@
+#include "analysis/pivot/measure.h"
+
+#include "analysis/pivot/private.h"
+#include "base/parallel.h"
+
+#define N_PARTS 4
+#define EVENTS_WORTH_SPLITTING 4096
+
+/* The change in outstanding bytes over some events, and the highest that it reached. */
+typedef struct {
+    gint64 change;
+    gint64 rise;
+} Course;
+
+typedef struct {
+    const TmPivot *pivot;
+    const TmForest *forest;
+    TmIds leaves;  /* by slot and kind: the index + 1 of the deepest group */
+    TmIds above;   /* by group: the next one up that has other rows too, or TM_NONE */
+    TmIds same_as; /* by group: an only child with the same rows, or TM_NONE */
+    guint n_parts;
+    TmEdge edges[N_PARTS + 1];
+    TM_VECTOR(Course) courses[N_PARTS];
+} Job;
+
+static guint32 parent_of(const TmForest *forest, guint32 index)
+{
+    return forest->parents.len ? forest->parents.data[index] : TM_NONE;
+}
+
+static void map_leaf(Job *job, guint32 index)
+{
+    const TmGroup *group = &job->forest->groups.data[index];
+
+    for (guint32 slot = group->first; slot < group->last; slot++)
+        for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
+            if (group->kinds >> kind & 1 &&
+                tm_group_takes_lane(group, job->pivot->slot_lanes.data[slot]))
+                job->leaves.data[(gsize)slot * TM_N_KINDS + kind] = index + 1;
+}
+
+static void link_groups(Job *job)
+{
+    const TmForest *forest = job->forest;
+    gsize n = forest->groups.len;
+    g_auto(TmIds) n_children = {0};
+
+    tm_vector_resize(&n_children, n);
+    tm_vector_resize(&job->leaves, (gsize)tm_pivot_n_slots(job->pivot) * TM_N_KINDS);
+    for (guint32 i = 0; i < n; i++)
+        if (parent_of(forest, i) != TM_NONE)
+            n_children.data[parent_of(forest, i)]++;
+    for (guint32 i = 0; i < n; i++) {
+        guint32 parent = parent_of(forest, i);
+        gboolean is_only =
+            parent != TM_NONE && n_children.data[parent] == 1 &&
+            forest->groups.data[parent].with_nested == forest->groups.data[i].with_nested;
+        tm_vector_push(&job->same_as, TM_NONE);
+        tm_vector_push(&job->above, is_only ? job->above.data[parent] : parent);
+        if (is_only)
+            job->same_as.data[parent] = i;
+        if (!n_children.data[i])
+            map_leaf(job, i);
+    }
+}
+
+static inline guint32 leaf_of_row(const Job *job, guint32 row, TmSlotRef *ref, TmKind *kind)
+{
+    *ref = tm_pivot_row_slot(job->pivot, row);
+    *kind = tm_pivot_row_kind(job->pivot, row, *ref);
+    return *kind == TM_OUT_OF_RANGE ? TM_NONE
+                                    : job->leaves.data[(gsize)ref->slot * TM_N_KINDS + *kind] - 1;
+}
+
+static inline guint32 next_above(const Job *job, guint32 index, guint lane)
+{
+    index = job->above.data[index];
+    return lane & TM_LANE_NESTED && index != TM_NONE && !job->forest->groups.data[index].with_nested
+               ? TM_NONE
+               : index;
+}
+
+static void follow_events(guint part, gpointer data)
+{
+    Job *job = data;
+    const TmTable *table = job->pivot->table;
+    guint32 end = tm_edge_event(job->edges[part + 1]);
+
+    tm_vector_resize(&job->courses[part], job->forest->groups.len);
+    for (TmEdge edge = job->edges[part]; tm_edge_event(edge) < end;) {
+        gboolean is_free;
+        TmSlotRef ref;
+        TmKind kind;
+        guint32 row = tm_table_step(table, &edge, &is_free);
+        gint64 change = tm_table_size(table, row) * (1 - 2 * is_free);
+        for (guint32 i = leaf_of_row(job, row, &ref, &kind); i != TM_NONE;
+             i = next_above(job, i, ref.lane)) {
+            Course *course = &job->courses[part].data[i];
+            course->change += change;
+            course->rise = MAX(course->rise, course->change);
+        }
+    }
+}
+
+static void measure_peaks(Job *job, gint64 *values)
+{
+    TmSpan span = job->pivot->span;
+    guint32 start = tm_edge_event(span.from);
+    guint32 n_events = tm_edge_event(span.to) - start;
+
+    job->n_parts = n_events > EVENTS_WORTH_SPLITTING + job->forest->groups.len * 32 ? N_PARTS : 1;
+    job->edges[0] = span.from;
+    for (guint part = 1; part < job->n_parts; part++)
+        job->edges[part] = tm_table_skip(job->pivot->table, (TmEdge){0},
+                                         start + tm_share(n_events, part, job->n_parts));
+    job->edges[job->n_parts] = span.to;
+    tm_parallel(job->n_parts, follow_events, job);
+
+    for (gsize i = 0; i < job->forest->groups.len; i++) {
+        gint64 level = values[i] =
+            tm_pivot_totals(job->pivot, &job->forest->groups.data[i]).at_start;
+        for (guint part = 0; part < job->n_parts; part++) {
+            values[i] = MAX(values[i], level + job->courses[part].data[i].rise);
+            level += job->courses[part].data[i].change;
+        }
+    }
+    for (guint part = 0; part < job->n_parts; part++)
+        tm_vector_clear(&job->courses[part]);
+}
+
+static void measure_rows(const Job *job, TmColumn column, gint64 *values)
+{
+    const TmPivot *pivot = job->pivot;
+    gboolean sums = tm_column_info(column)->sums;
+    g_auto(TmBytes) seen = {0};
+
+    tm_vector_resize(&seen, job->forest->groups.len);
+    for (gsize i = 0; i < seen.len; i++)
+        values[i] = sums ? 0 : TM_NO_VALUE;
+    for (guint32 row = 0; row < pivot->span.to.allocs; row++) {
+        TmSubject subject = {pivot->table->site.data[row], row};
+        TmSlotRef ref;
+        guint32 i = leaf_of_row(job, row, &ref, &subject.kind);
+        gint64 value = i == TM_NONE ? 0 : tm_cells_value(pivot->cells, column, subject);
+        for (; i != TM_NONE; i = next_above(job, i, ref.lane)) {
+            if (sums)
+                values[i] = (gint64)((guint64)values[i] + (guint64)MAX(value, 0));
+            else
+                values[i] = !seen.data[i] || values[i] == value ? value : TM_NO_VALUE;
+            seen.data[i] = TRUE;
+        }
+    }
+}
+
+void tm_measure(const TmPivot *pivot, const TmForest *forest, TmColumn column, TmValues *values)
+{
+    Job job = {pivot, forest};
+
+    tm_vector_resize(values, forest->groups.len);
+    if (!forest->groups.len)
+        return;
+    link_groups(&job);
+    if (column == TM_COLUMN_PEAK)
+        measure_peaks(&job, values->data);
+    else
+        measure_rows(&job, column, values->data);
+    for (gsize i = forest->groups.len; i-- > 0;)
+        if (job.same_as.data[i] != TM_NONE)
+            values->data[i] = values->data[job.same_as.data[i]];
+    tm_vector_clear(&job.leaves);
+    tm_vector_clear(&job.above);
+    tm_vector_clear(&job.same_as);
+}

@@ -1,0 +1,122 @@
+#include "analysis/pivot/private.h"
+#include "base/parallel.h"
+
+static gboolean check_table(const TmTrace *trace, TmTableKind table, GError **error)
+{
+    g_autofree char *name = g_filename_display_name(trace->path);
+    g_autoptr(GString) others = g_string_new("");
+
+    if (trace->tables[table])
+        return TRUE;
+    for (TmTableKind kind = 0; kind < TM_N_TABLES; kind++)
+        if (trace->tables[kind])
+            g_string_append_printf(others, "%s%s",
+                                   others->len ? ", " : "; it has: ", tm_table_info(kind)->name);
+    return tm_fail(error, TM_ERROR_FAILED, "%s: the trace has no %s table%s. %s", name,
+                   tm_table_info(table)->name, others->str, tm_trace_text(trace, trace->advice));
+}
+
+static gboolean check_keys(const TmView *view, GError **error)
+{
+    for (guint level = 0; level < view->keys.len; level++) {
+        const TmColumnInfo *info = tm_column_info(view->keys.items[level]);
+        if (info->depends == TM_BY_GROUP ||
+            !tm_table_has_column(view->table, view->keys.items[level]))
+            return tm_fail(error, TM_ERROR_USAGE, "the %s table cannot be grouped by %s",
+                           tm_table_info(view->table)->name, info->name);
+    }
+    return TRUE;
+}
+
+static gboolean looks_at_rows(const TmView *view)
+{
+    for (TmColumn column = 0; column < TM_COLUMN_LINE_NAME; column++)
+        if (tm_column_info(column)->depends >= TM_BY_ROW &&
+            (tm_columns_find(&view->keys, column) >= 0 ||
+             (column && tm_filter_uses(view->filter, column))))
+            return TRUE;
+    return FALSE;
+}
+
+/* A trace's first pivot builds its call tree and its checkpoints, which need nothing of each other.
+ */
+static void prepare(guint task, gpointer data)
+{
+    TmPivot *pivot = data;
+
+    if (task == 0) {
+        for (guint level = 0; level < pivot->view.keys.len; level++)
+            tm_cells_prepare(pivot->cells, pivot->view.keys.items[level]);
+        tm_key_tree_init(&pivot->key_tree, &pivot->view, pivot->cells);
+    } else if (!looks_at_rows(&pivot->view)) {
+        pivot->checkpoints = tm_checkpoints_get(tm_cells_trace(pivot->cells), pivot->view.table);
+    }
+}
+
+static void allocate_tallies(TmPivot *pivot)
+{
+    guint32 n_slots = tm_pivot_n_slots(pivot);
+    guint lanes = 0;
+
+    tm_vector_resize(&pivot->slots, n_slots);
+    for (guint32 slot = 0; slot < n_slots; slot++)
+        lanes |= 1U << pivot->slot_lanes.data[slot];
+    for (guint lane = 0; lane < TM_N_LANES; lane++) {
+        if (lanes >> lane & 1) {
+            tm_vector_resize(&pivot->blocks[lane], n_slots / TM_SLOT_BLOCK + 1);
+            tm_vector_resize(&pivot->before_blocks[lane], n_slots / TM_SLOT_BLOCK + 1);
+        }
+    }
+}
+
+TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancellable, GError **error)
+{
+    if (!check_keys(view, error) || !check_table(trace, view->table, error))
+        return NULL;
+
+    g_autoptr(TmPivot) pivot = g_new0(TmPivot, 1);
+    tm_view_copy(&pivot->view, view);
+    pivot->table = trace->tables[view->table];
+    pivot->cells = tm_cells_new(trace, view->table, view->stack_tags);
+    tm_parallel(2, prepare, pivot);
+    if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
+        !tm_pivot_assign_slots(pivot, cancellable, error))
+        return NULL;
+    if (!pivot->checkpoints)
+        pivot->checkpoints = pivot->own_checkpoints =
+            tm_checkpoints_new(pivot->table, pivot->class_of_row, pivot->slot_of_class.len);
+    allocate_tallies(pivot);
+    return g_steal_pointer(&pivot);
+}
+
+void tm_pivot_free(TmPivot *pivot)
+{
+    g_clear_pointer(&pivot->row_lists, g_hash_table_unref);
+    g_clear_pointer(&pivot->own_checkpoints, tm_checkpoints_free);
+    tm_vector_clear(&pivot->weight_before_slot);
+    for (guint lane = 0; lane < TM_N_LANES; lane++) {
+        tm_vector_clear(&pivot->blocks[lane]);
+        tm_vector_clear(&pivot->before_blocks[lane]);
+    }
+    tm_vector_clear(&pivot->slots);
+    tm_vector_clear(&pivot->slot_lanes);
+    tm_vector_clear(&pivot->slot_starts);
+    tm_vector_clear(&pivot->classes);
+    tm_vector_clear(&pivot->slot_of_class);
+    tm_vector_clear(&pivot->first_row_of_class);
+    tm_vector_clear(&pivot->own_class_of_row);
+    tm_key_tree_clear(&pivot->key_tree);
+    tm_cells_unref(pivot->cells);
+    tm_view_clear(&pivot->view);
+    g_free(pivot);
+}
+
+const TmView *tm_pivot_view(const TmPivot *pivot)
+{
+    return &pivot->view;
+}
+
+TmCells *tm_pivot_cells(const TmPivot *pivot)
+{
+    return pivot->cells;
+}

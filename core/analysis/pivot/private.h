@@ -1,0 +1,127 @@
+/* The inside of a pivot: row → class → slot → totals. For core/analysis only. */
+#pragma once
+
+#include "analysis/pivot.h"
+#include "analysis/pivot/checkpoints.h"
+#include "analysis/pivot/key-tree.h"
+
+/* Totals are also kept for blocks of this many slots, so that a long run sums quickly. */
+#define TM_SLOT_BLOCK 64
+
+/* Rows that sum differently never share a slot. Each combination is a *lane*. */
+#define TM_LANE_NESTED 1
+#define TM_LANE_EXITED 2
+#define TM_N_LANES 4
+
+/* Where a class counts. No kinds means that the filter drops it. */
+typedef struct {
+    guint32 kinds : 4;
+    guint32 lane : 2;
+    guint32 slot : 26;
+} TmSlotRef;
+
+G_STATIC_ASSERT(TM_MAX_GROUPS < 1 << 26);
+
+typedef struct {
+    gint64 size[TM_N_KINDS];
+    guint32 count[TM_N_KINDS];
+} TmTally;
+
+typedef TM_VECTOR(TmTally) TmTallies;
+
+struct _TmPivot {
+    TmView view;
+    const TmTable *table;
+    TmCells *cells;
+    TmKeyTree key_tree;
+
+    /* Classes are the sites, unless a key or the filter looks at single rows. */
+    const guint32 *class_of_row;
+    TmIds own_class_of_row;
+    TmIds first_row_of_class; /* empty while classes are sites */
+    TM_VECTOR(TmSlotRef) slot_of_class;
+    const TmCheckpoints *checkpoints;
+    TmCheckpoints *own_checkpoints;
+
+    /* The classes that are kept, by slot. A slot's are [slot_starts[slot], slot_starts[slot + 1]).
+     */
+    TmIds classes;
+    TmIds slot_starts;
+    TmBytes slot_lanes;
+    TmKinds kinds; /* those that any class is kept as */
+
+    TmSpan span;
+    TmTallies slots;
+    TmTallies blocks[TM_N_LANES];        /* empty for a lane without slots */
+    TmTallies before_blocks[TM_N_LANES]; /* prefix sums */
+
+    GHashTable *row_lists;                /* see singles.c */
+    TM_VECTOR(double) weight_before_slot; /* see legend.c */
+};
+
+static inline guint32 tm_pivot_n_slots(const TmPivot *pivot)
+{
+    return pivot->slot_lanes.len;
+}
+
+static inline TmSubject tm_pivot_class_subject(const TmPivot *pivot, guint32 class_id)
+{
+    if (!pivot->first_row_of_class.len)
+        return (TmSubject){class_id, TM_NONE};
+
+    guint32 row = pivot->first_row_of_class.data[class_id];
+    return (TmSubject){pivot->table->site.data[row], row};
+}
+
+static inline TmSubject tm_pivot_slot_subject(const TmPivot *pivot, guint32 slot)
+{
+    return tm_pivot_class_subject(pivot, pivot->classes.data[pivot->slot_starts.data[slot]]);
+}
+
+static inline TmSlotRef tm_pivot_row_slot(const TmPivot *pivot, guint32 row)
+{
+    return pivot->slot_of_class.data[pivot->class_of_row[row]];
+}
+
+/* TM_OUT_OF_RANGE also for a row that the filter drops. */
+static inline TmKind tm_pivot_row_kind(const TmPivot *pivot, guint32 row, TmSlotRef slot)
+{
+    TmKind kind = tm_span_kind(pivot->span, row, pivot->table->free_number.data[row]);
+
+    return slot.kinds >> kind & 1 ? kind : TM_OUT_OF_RANGE;
+}
+
+/* Whether a slot counts in a group whose run it lies in. */
+static inline gboolean tm_group_takes_lane(const TmGroup *group, guint lane)
+{
+    return group->with_nested || !(lane & TM_LANE_NESTED);
+}
+
+static inline gboolean tm_pivot_group_has_row(const TmPivot *pivot, const TmGroup *group,
+                                              guint32 row)
+{
+    TmSlotRef slot = tm_pivot_row_slot(pivot, row);
+
+    return slot.slot >= group->first && slot.slot < group->last &&
+           tm_group_takes_lane(group, slot.lane) &&
+           group->kinds >> tm_pivot_row_kind(pivot, row, slot) & 1;
+}
+
+/* The key that a group is named by; TM_COLUMN_NONE for the root. */
+static inline TmColumn tm_pivot_group_key(const TmPivot *pivot, const TmGroup *group)
+{
+    return group->level < 0 ? TM_COLUMN_NONE : pivot->view.keys.items[group->level];
+}
+
+static inline gboolean tm_pivot_group_is_frame(const TmPivot *pivot, const TmGroup *group)
+{
+    return tm_column_info(tm_pivot_group_key(pivot, group))->type == TM_VALUE_TREE &&
+           !group->is_self;
+}
+
+/* slots.c: fills in classes and slots. */
+gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error);
+
+/* groups.c: tm_pivot_append_name() for results that outlive the pivot. */
+void tm_group_append_name(const TmGroup *group, TmColumn key, const TmCells *cells, TmStyle style,
+                          GString *out);

@@ -1,0 +1,248 @@
+/* Sorts classes by the keys, and numbers the runs that no key tells apart. */
+#include "analysis/matcher.h"
+#include "analysis/pivot/private.h"
+#include "base/sort.h"
+
+#define ROWS_BETWEEN_CHECKS (1 << 20)
+
+/* Replaces values by their ranks from 0, and returns how many differ. `order` ends up sorted. */
+static guint64 rank_values(TmIds *order, gint64 *values)
+{
+    guint64 n_distinct = 0;
+    gint64 previous = 0;
+
+    tm_sort_ids(order, values);
+    for (gsize i = 0; i < order->len; i++) {
+        gint64 *value = &values[order->data[i]];
+        n_distinct += !i || *value != previous;
+        previous = *value;
+        *value = (gint64)n_distinct - 1;
+    }
+    return n_distinct;
+}
+
+/* The keys so far, as one number a class that sorts as they do. */
+typedef struct {
+    TmIds *classes;
+    TmValues combined;
+    guint64 n_combinations;
+    TmValues next; /* the key to add */
+} Ordering;
+
+static void add_next_key(Ordering *ordering)
+{
+    const TmIds *classes = ordering->classes;
+    gint64 *next = ordering->next.data;
+    gint64 low = G_MAXINT64;
+    gint64 high = G_MININT64;
+
+    for (gsize i = 0; i < classes->len; i++) {
+        low = MIN(low, next[classes->data[i]]);
+        high = MAX(high, next[classes->data[i]]);
+    }
+    if (low >= high)
+        return;
+
+    guint64 n_values = (guint64)high - (guint64)low + 1;
+    if (n_values - 1 >= G_MAXINT32) {
+        n_values = rank_values(ordering->classes, next);
+        low = 0;
+    }
+    if (ordering->n_combinations > G_MAXINT32)
+        ordering->n_combinations = rank_values(ordering->classes, ordering->combined.data);
+    for (gsize i = 0; i < classes->len; i++) {
+        gint64 *combined = &ordering->combined.data[classes->data[i]];
+        *combined = *combined * (gint64)n_values + (next[classes->data[i]] - low);
+    }
+    ordering->n_combinations *= n_values;
+}
+
+static gint64 sort_value(const TmPivot *pivot, TmColumn key, TmSubject subject)
+{
+    const TmKeyTree *tree = &pivot->key_tree;
+
+    if (key != tree->column)
+        return tm_cells_value(pivot->cells, key, subject);
+
+    guint32 node = tm_key_tree_node(tree, pivot->cells, subject.site);
+    return tree->inverted_ranks ? tree->inverted_ranks[node] : node;
+}
+
+/* Expects each class's kinds and lane in slot_of_class. */
+static void number_slots(TmPivot *pivot, TmDependence finest)
+{
+    TmSlotRef *refs = pivot->slot_of_class.data;
+    TmIds *classes = &pivot->classes;
+    Ordering ordering = {classes, .n_combinations = 1};
+
+    classes->len = pivot->slot_starts.len = pivot->slot_lanes.len = pivot->kinds = 0;
+    for (guint32 class_id = 0; class_id < pivot->slot_of_class.len; class_id++)
+        if (refs[class_id].kinds)
+            tm_vector_push(classes, class_id);
+    tm_vector_resize(&ordering.combined, pivot->slot_of_class.len);
+    tm_vector_resize(&ordering.next, pivot->slot_of_class.len);
+
+    for (guint level = 0; level < pivot->view.keys.len; level++) {
+        TmColumn key = pivot->view.keys.items[level];
+        TmDependence depends = tm_column_info(key)->depends;
+        if (depends == TM_BY_KIND || depends > finest ||
+            (depends == TM_BY_ORIGIN && tm_cells_is_constant(pivot->cells, key)))
+            continue;
+        for (gsize i = 0; i < classes->len; i++)
+            ordering.next.data[classes->data[i]] =
+                sort_value(pivot, key, tm_pivot_class_subject(pivot, classes->data[i]));
+        add_next_key(&ordering);
+    }
+    for (gsize i = 0; i < classes->len; i++)
+        ordering.next.data[classes->data[i]] =
+            refs[classes->data[i]].kinds * TM_N_LANES + refs[classes->data[i]].lane;
+    add_next_key(&ordering);
+    tm_vector_clear(&ordering.next);
+    rank_values(classes, ordering.combined.data);
+
+    for (gsize i = 0; i < classes->len; i++) {
+        TmSlotRef *ref = &refs[classes->data[i]];
+        ref->slot = ordering.combined.data[classes->data[i]];
+        pivot->kinds |= ref->kinds;
+        if (ref->slot == pivot->slot_starts.len) {
+            tm_vector_push(&pivot->slot_starts, i);
+            tm_vector_push(&pivot->slot_lanes, ref->lane);
+        }
+    }
+    tm_vector_push(&pivot->slot_starts, classes->len);
+    tm_vector_clear(&ordering.combined);
+}
+
+/* A filter that needs rows is left for split_sites(). */
+static void filter_sites(TmPivot *pivot, const TmMatcher *matcher)
+{
+    gboolean by_handle = tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
+    const TmMatcher *site_matcher = tm_matcher_needs_rows(matcher) ? NULL : matcher;
+
+    tm_vector_resize(&pivot->slot_of_class, tm_table_n_sites(pivot->table));
+    for (guint32 site = 0; site < pivot->slot_of_class.len; site++) {
+        const TmOrigin *origin = tm_table_site_origin(pivot->table, site);
+        TmSubject subject = {site, TM_NONE};
+        gboolean nested = origin->nested && !tm_matcher_picks_heap(matcher, subject);
+        if ((nested && !by_handle) ||
+            (pivot->key_tree.node_of_call.len &&
+             tm_key_tree_node(&pivot->key_tree, pivot->cells, site) == TM_NONE))
+            continue;
+        pivot->slot_of_class.data[site] = (TmSlotRef){
+            .kinds = site_matcher ? tm_matcher_kinds(site_matcher, subject) : TM_ALL_KINDS,
+            .lane = (nested ? TM_LANE_NESTED : 0) |
+                    (origin->freed_by == TM_FREED_BY_EXIT ? TM_LANE_EXITED : 0),
+        };
+    }
+}
+
+/* Numbers the combinations of an id and a row's value. */
+typedef struct {
+    TmColumn key;
+    TmIntMap value_ids;
+    TmPairs pairs;
+} Splitter;
+
+static guint32 split(Splitter *splitter, guint32 id, gint64 value)
+{
+    guint32 value_id = tm_int_map_get(&splitter->value_ids, value);
+
+    if (value_id == TM_NONE) {
+        value_id = splitter->value_ids.count;
+        tm_int_map_put(&splitter->value_ids, value, value_id);
+    }
+    return tm_pairs_intern(&splitter->pairs, id, value_id);
+}
+
+static gboolean check_groups(gsize n_groups, GError **error)
+{
+    return n_groups <= TM_MAX_GROUPS ||
+           tm_fail(error, TM_ERROR_LIMIT,
+                   "these keys make more than %d groups; filter first, or list single rows",
+                   TM_MAX_GROUPS);
+}
+
+/* Makes classes of the sites' slots, split by the row-level keys and by what the filter says. */
+static gboolean split_sites(TmPivot *pivot, const TmMatcher *matcher, Splitter *splitters,
+                            guint n_splitters, GCancellable *cancellable, GError **error)
+{
+    const TmTable *table = pivot->table;
+    TM_VECTOR(TmSlotRef) refs = {0};
+    g_auto(TmPairs) classes = {0};
+    gboolean ok = TRUE;
+
+    tm_vector_resize(&pivot->own_class_of_row, tm_table_n_rows(table));
+    for (guint32 row = 0; ok && row < tm_table_n_rows(table); row++) {
+        TmSubject subject = {table->site.data[row], row};
+        TmSlotRef ref = pivot->slot_of_class.data[subject.site];
+        if (ref.kinds && matcher)
+            ref.kinds = tm_matcher_kinds(matcher, subject);
+
+        guint32 id = ref.kinds ? ref.slot : 0;
+        for (guint i = 0; ref.kinds && i < n_splitters; i++)
+            id = split(&splitters[i], id, tm_cells_value(pivot->cells, splitters[i].key, subject));
+        id = pivot->own_class_of_row.data[row] = tm_pairs_intern(&classes, id, ref.kinds);
+        if (id == refs.len) {
+            tm_vector_push(&refs, ref);
+            tm_vector_push(&pivot->first_row_of_class, row);
+            ok = check_groups(refs.len, error);
+        }
+        if (ok && row % ROWS_BETWEEN_CHECKS == 0)
+            ok = !g_cancellable_set_error_if_cancelled(cancellable, error);
+    }
+    pivot->class_of_row = pivot->own_class_of_row.data;
+    tm_vector_resize(&pivot->slot_of_class, refs.len);
+    for (gsize i = 0; i < refs.len; i++)
+        pivot->slot_of_class.data[i] = refs.data[i];
+    tm_vector_clear(&refs);
+    return ok;
+}
+
+/* Resident pages of several snapshots would add up to nothing real. */
+static TmFilter *effective_filter(const TmPivot *pivot)
+{
+    const TmView *view = &pivot->view;
+    const TmTable *table = pivot->table;
+
+    if (!tm_table_has_column(view->table, TM_COLUMN_SNAPSHOT) ||
+        tm_filter_uses(view->filter, TM_COLUMN_SNAPSHOT) ||
+        tm_columns_find(&view->keys, TM_COLUMN_SNAPSHOT) >= 0)
+        return tm_filter_ref(view->filter);
+
+    const TmOrigin *last =
+        tm_table_site_origin(table, table->site.data[tm_table_n_rows(table) - 1]);
+    const char *name = tm_trace_text(tm_cells_trace(pivot->cells), last->labels[TM_LABEL_SNAPSHOT]);
+    return tm_filter_and(tm_filter_ref(view->filter),
+                         tm_filter_term(TM_COLUMN_SNAPSHOT, TM_EQUAL, name, TM_CASE_EXACT, NULL));
+}
+
+gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error)
+{
+    g_autoptr(TmFilter) filter = effective_filter(pivot);
+    g_autoptr(TmMatcher) matcher = tm_matcher_new(filter, &pivot->view, pivot->cells);
+    gboolean filters_rows = tm_matcher_needs_rows(matcher);
+    Splitter splitters[TM_N_COLUMNS] = {0};
+    guint n_splitters = 0;
+
+    if (!check_groups(tm_table_n_sites(pivot->table), error))
+        return FALSE;
+    pivot->class_of_row = pivot->table->site.data;
+    filter_sites(pivot, matcher);
+    number_slots(pivot, TM_BY_SITE);
+
+    for (guint level = 0; level < pivot->view.keys.len; level++)
+        if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
+            splitters[n_splitters++].key = pivot->view.keys.items[level];
+    if (!n_splitters && !filters_rows)
+        return TRUE;
+
+    gboolean ok = split_sites(pivot, filters_rows ? matcher : NULL, splitters, n_splitters,
+                              cancellable, error);
+    for (guint i = 0; i < n_splitters; i++) {
+        tm_int_map_clear(&splitters[i].value_ids);
+        tm_pairs_clear(&splitters[i].pairs);
+    }
+    if (ok)
+        number_slots(pivot, TM_BY_ROW);
+    return ok;
+}

@@ -1,0 +1,271 @@
+/* Keeps each slot's totals in step with the range: by moving its edges, or from checkpoints. */
+#include <string.h>
+
+#include "analysis/pivot/private.h"
+#include "base/parallel.h"
+
+#define BLOCKS_PER_TASK 1024
+
+typedef struct {
+    guint32 start;
+    guint32 end;
+} Interval;
+
+/* What two edges pass over in a move, among the rows or among the frees. */
+typedef struct {
+    Interval parts[2];
+} Crossed;
+
+static Crossed crossed(guint32 old_from, guint32 new_from, guint32 old_to, guint32 new_to)
+{
+    Interval left = {MIN(old_from, new_from), MAX(old_from, new_from)};
+    Interval right = {MIN(old_to, new_to), MAX(old_to, new_to)};
+
+    right.start = MAX(right.start, left.end);
+    return (Crossed){{left, right}};
+}
+
+static Crossed crossed_rows(TmSpan old, TmSpan span)
+{
+    return crossed(old.from.allocs, span.from.allocs, old.to.allocs, span.to.allocs);
+}
+
+static Crossed crossed_frees(TmSpan old, TmSpan span)
+{
+    return crossed(old.from.frees, span.from.frees, old.to.frees, span.to.frees);
+}
+
+static gsize crossed_length(Crossed all)
+{
+    return (gsize)(all.parts[0].end - all.parts[0].start) + (all.parts[1].end - all.parts[1].start);
+}
+
+static inline gboolean was_crossed(Crossed all, guint32 number)
+{
+    return (number - all.parts[0].start < all.parts[0].end - all.parts[0].start) |
+           (number - all.parts[1].start < all.parts[1].end - all.parts[1].start);
+}
+
+static gsize move_cost(TmSpan old, TmSpan span)
+{
+    /* Nearly all frees are of rows that were crossed too, and are only looked at. */
+    return crossed_length(crossed_rows(old, span)) + crossed_length(crossed_frees(old, span)) / 4;
+}
+
+static inline void add(TmPivot *pivot, TmSlotRef ref, TmKind kind, guint32 count, gint64 size)
+{
+    if (!(ref.kinds >> kind & 1))
+        return;
+
+    TmTally *slot = &pivot->slots.data[ref.slot];
+    TmTally *block = &pivot->blocks[ref.lane].data[ref.slot / TM_SLOT_BLOCK];
+    slot->count[kind] += count;
+    slot->size[kind] += size;
+    block->count[kind] += count;
+    block->size[kind] += size;
+}
+
+static inline void move_row(TmPivot *pivot, TmSpan old, TmSpan span, guint32 row,
+                            guint32 free_number)
+{
+    TmKind was = tm_span_kind(old, row, free_number);
+    TmKind is = tm_span_kind(span, row, free_number);
+
+    if (was == is)
+        return;
+
+    TmSlotRef ref = tm_pivot_row_slot(pivot, row);
+    gint64 size = tm_table_size(pivot->table, row);
+    add(pivot, ref, was, -1, -size);
+    add(pivot, ref, is, 1, size);
+}
+
+/* Only a row with an event between an edge's old and new place can change its kind. */
+static void move(TmPivot *pivot, TmSpan span)
+{
+    const guint32 *free_numbers = pivot->table->free_number.data;
+    const guint32 *freed_rows = pivot->table->freed_row.data;
+    TmSpan old = pivot->span;
+    Crossed rows = crossed_rows(old, span);
+    Crossed frees = crossed_frees(old, span);
+
+    for (guint i = 0; i < 2; i++) {
+        for (guint32 row = rows.parts[i].start; row < rows.parts[i].end; row++)
+            move_row(pivot, old, span, row, free_numbers[row]);
+        for (guint32 number = frees.parts[i].start; number < frees.parts[i].end; number++)
+            if (!was_crossed(rows, freed_rows[number]))
+                move_row(pivot, old, span, freed_rows[number], number);
+    }
+    pivot->span = span;
+}
+
+typedef struct {
+    TmPivot *pivot;
+    const TmAmount *before; /* NULL for none */
+    const TmAmount *through;
+} Restart;
+
+/* Counts all that was allocated between two checkpoints as Transient. */
+static void restart_blocks(guint task, gpointer data)
+{
+    const Restart *restart = data;
+    TmPivot *pivot = restart->pivot;
+    guint32 first = task * BLOCKS_PER_TASK * TM_SLOT_BLOCK;
+    guint32 last = MIN(first + BLOCKS_PER_TASK * TM_SLOT_BLOCK, tm_pivot_n_slots(pivot));
+
+    for (guint32 slot = first; slot < last; slot++) {
+        TmAmount sum = {0};
+        for (guint32 i = pivot->slot_starts.data[slot];
+             restart->through && i < pivot->slot_starts.data[slot + 1]; i++) {
+            guint32 class_id = pivot->classes.data[i];
+            if (!(pivot->slot_of_class.data[class_id].kinds & 1 << TM_AIFI))
+                break;
+            sum.size += restart->through[class_id].size -
+                        (restart->before ? restart->before[class_id].size : 0);
+            sum.count += restart->through[class_id].count -
+                         (restart->before ? restart->before[class_id].count : 0);
+        }
+        TmTally *block = &pivot->blocks[pivot->slot_lanes.data[slot]].data[slot / TM_SLOT_BLOCK];
+        pivot->slots.data[slot] = (TmTally){.size[TM_AIFI] = sum.size, .count[TM_AIFI] = sum.count};
+        block->size[TM_AIFI] += sum.size;
+        block->count[TM_AIFI] += sum.count;
+    }
+}
+
+static void jump(TmPivot *pivot, guint from, guint to)
+{
+    const TmSegment *segments = pivot->checkpoints->segments;
+    Restart restart = {pivot, from ? segments[from - 1].allocated.data : NULL,
+                       from < to ? segments[to - 1].allocated.data : NULL};
+
+    for (guint lane = 0; lane < TM_N_LANES; lane++)
+        if (pivot->blocks[lane].len)
+            memset(pivot->blocks[lane].data, 0, pivot->blocks[lane].len * sizeof(TmTally));
+    tm_parallel(tm_pivot_n_slots(pivot) / (BLOCKS_PER_TASK * TM_SLOT_BLOCK) + 1, restart_blocks,
+                &restart);
+
+    for (guint began = 0; began < to; began++) {
+        for (gsize i = 0; i < segments[began].survivors.len; i++) {
+            TmSurvivors survivors = segments[began].survivors.data[i];
+            TmSlotRef ref = pivot->slot_of_class.data[survivors.class_id];
+            TmKind kind = (began < from) * 2 + (survivors.freed_in >= to);
+            if (survivors.freed_in < from || kind == TM_AIFI)
+                continue;
+            add(pivot, ref, kind, survivors.amount.count, survivors.amount.size);
+            if (kind == TM_AIFO)
+                add(pivot, ref, TM_AIFI, -survivors.amount.count, -survivors.amount.size);
+        }
+    }
+    pivot->span = (TmSpan){pivot->checkpoints->edges[from], pivot->checkpoints->edges[to]};
+}
+
+static inline void add_tally(TmTally *sum, const TmTally *tally, int sign)
+{
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
+        sum->size[kind] += tally->size[kind] * sign;
+        sum->count[kind] += tally->count[kind] * sign;
+    }
+}
+
+void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
+{
+    const TmCheckpoints *checkpoints = pivot->checkpoints;
+    guint from = tm_checkpoints_nearest(checkpoints, span.from);
+    guint to = tm_checkpoints_nearest(checkpoints, span.to);
+    TmSpan nearest = {checkpoints->edges[from], checkpoints->edges[to]};
+    gsize cost = move_cost(pivot->span, span);
+
+    if (memcmp(&span, &pivot->span, sizeof span) == 0)
+        return;
+    if (pivot->classes.len / 2 + checkpoints->n_survivors + move_cost(nearest, span) < cost)
+        jump(pivot, from, to);
+    move(pivot, span);
+
+    for (guint lane = 0; lane < TM_N_LANES; lane++) {
+        TmTally sum = {0};
+        for (gsize block = 0; block < pivot->blocks[lane].len; block++) {
+            pivot->before_blocks[lane].data[block] = sum;
+            add_tally(&sum, &pivot->blocks[lane].data[block], 1);
+        }
+    }
+}
+
+void tm_pivot_set_range(TmPivot *pivot, TmRange range)
+{
+    const TmTable *table = pivot->table;
+
+    if (tm_table_info(table->kind)->timeless)
+        tm_pivot_set_span(pivot, (TmSpan){.to = tm_table_end(table)});
+    else
+        tm_pivot_set_span(pivot, (TmSpan){tm_table_edge_at(table, range.from),
+                                          tm_table_edge_at(table, MAX(range.from, range.to))});
+}
+
+static void add_slots(const TmPivot *pivot, guint32 first, guint32 last, TmTally *sums)
+{
+    for (guint32 slot = first; slot < last; slot++)
+        add_tally(&sums[pivot->slot_lanes.data[slot]], &pivot->slots.data[slot], 1);
+}
+
+static void add_to_totals(TmTotals *totals, const TmGroup *group, guint lane, const TmTally *tally)
+{
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
+        if (!(group->kinds >> kind & 1) || !tally->count[kind])
+            continue;
+        totals->any = TRUE;
+        if (!tm_group_takes_lane(group, lane))
+            continue;
+        totals->count += tally->count[kind];
+        totals->size += tally->size[kind];
+        totals->impacting_size += tm_impacting_size(kind, tally->size[kind]);
+        totals->left_at_exit += lane & TM_LANE_EXITED ? tally->size[kind] : 0;
+        totals->at_start += kind >= TM_AOFI ? tally->size[kind] : 0;
+    }
+}
+
+TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
+{
+    guint32 first_block = (group->first + TM_SLOT_BLOCK - 1) / TM_SLOT_BLOCK;
+    guint32 last_block = group->last / TM_SLOT_BLOCK;
+    TmTotals totals = {0};
+
+    if (group->last - group->first == 1) {
+        add_to_totals(&totals, group, pivot->slot_lanes.data[group->first],
+                      &pivot->slots.data[group->first]);
+        return totals;
+    }
+
+    TmTally sums[TM_N_LANES] = {0};
+    if (first_block < last_block) {
+        add_slots(pivot, group->first, first_block * TM_SLOT_BLOCK, sums);
+        add_slots(pivot, last_block * TM_SLOT_BLOCK, group->last, sums);
+    } else {
+        add_slots(pivot, group->first, group->last, sums);
+    }
+    for (guint lane = 0; lane < TM_N_LANES; lane++) {
+        if (!pivot->blocks[lane].len)
+            continue;
+        if (first_block < last_block) {
+            add_tally(&sums[lane], &pivot->before_blocks[lane].data[last_block], 1);
+            add_tally(&sums[lane], &pivot->before_blocks[lane].data[first_block], -1);
+        }
+        add_to_totals(&totals, group, lane, &sums[lane]);
+    }
+    return totals;
+}
+
+gint64 tm_totals_value(const TmTotals *totals, TmColumn column)
+{
+    switch (column) {
+    case TM_COLUMN_COUNT:
+        return totals->count;
+    case TM_COLUMN_SIZE:
+        return totals->size;
+    case TM_COLUMN_IMPACTING_SIZE:
+        return totals->impacting_size;
+    case TM_COLUMN_LEFT_AT_EXIT:
+        return totals->left_at_exit;
+    default:
+        return TM_NO_VALUE;
+    }
+}
