@@ -1,7 +1,193 @@
+#include <gio/gunixoutputstream.h>
+#include <unistd.h>
+
 #include "cli.h"
+#include "export/export.h"
+#include "trace-options.h"
+#include "view-options.h"
+
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_FOLDED,
+    FORMAT_PPROF
+} Format;
+
+static const char *const format_names[] = {"text", "csv", "json", "folded", "pprof", NULL};
+
+static const char examples[] =
+    "Examples:\n"
+    "  What grew, and what came and went, between two times:\n"
+    "    tidemark-cli report app.tidemark --table heap --from 2s --to 3.5s\n"
+    "  The ten functions that held the most at once:\n"
+    "    tidemark-cli report app.tidemark --table heap --group-by function \\\n"
+    "        --columns peak,count --sort peak --limit 10\n"
+    "  What was live at a mark, by stack from the innermost frame:\n"
+    "    tidemark-cli report app.tidemark --table heap --at loaded --inverted\n"
+    "  Each large allocation under a function, for a script:\n"
+    "    tidemark-cli report app.tidemark --table heap --filter stack=parse --query 'Size:>1MB' "
+    "\\\n"
+    "        --group-by '' --columns alloc-time,size,stack --format csv\n"
+    "  A flame graph:\n"
+    "    tidemark-cli report app.tidemark --table heap --format folded | flamegraph.pl > app.svg\n";
+
+/* The examples, then the columns of each table. */
+static char *describe(void)
+{
+    GString *text = g_string_new(examples);
+
+    g_string_append(text, "\nColumns:\n");
+    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_SERIES_NAME; column++)
+        g_string_append_printf(text, "  %-17s%s\n", tm_column_info(column)->name,
+                               tm_column_info(column)->help);
+    return g_string_free(text, FALSE);
+}
+
+/* Folded stacks and pprof hold a path and its sums. */
+static gboolean fit_to_profile(const CliViewOptions *options, Format format, TmView *view,
+                               GError **error)
+{
+    const char *name = format_names[format];
+
+    if (format == FORMAT_FOLDED && !options->columns)
+        view->columns = (TmColumns){1, {TM_COLUMN_SIZE}};
+    if (format == FORMAT_FOLDED && !options->group_by &&
+        tm_table_has_column(view->table, TM_COLUMN_STACK))
+        view->keys = (TmColumns){2, {TM_COLUMN_PROCESS, TM_COLUMN_STACK}};
+    if (!view->keys.len || !view->columns.len)
+        return tm_fail(error, TM_ERROR_USAGE, "--format %s needs a key and a column", name);
+    if (format == FORMAT_FOLDED && view->columns.len > 1)
+        return tm_fail(error, TM_ERROR_USAGE, "--format folded takes one column, as its weight");
+    for (guint i = 0; i < view->columns.len; i++)
+        if (!tm_column_info(view->columns.items[i])->sums)
+            return tm_fail(error, TM_ERROR_USAGE, "--format %s takes only sums as columns, not %s",
+                           name, tm_column_info(view->columns.items[i])->name);
+    if (format == FORMAT_PPROF && isatty(STDOUT_FILENO))
+        return tm_fail(error, TM_ERROR_USAGE, "pprof's format is binary: add “> heap.pb.gz”");
+
+    /* pprof adds all samples up, which would count a custom heap's blocks twice. */
+    if (format == FORMAT_PPROF && !options->group_by)
+        tm_columns_remove(&view->keys, TM_COLUMN_HANDLE);
+    return TRUE;
+}
+
+static void fit_to_text(const CliViewOptions *options, const TmTrace *trace, TmView *view)
+{
+    const TmColumns *row_columns = &tm_table_info(view->table)->row_columns;
+
+    if (options->columns)
+        return;
+    tm_view_add_left_at_exit(view, trace);
+    if (view->sort && view->sort != TM_COLUMN_ROW &&
+        tm_columns_find(&view->columns, view->sort) < 0)
+        tm_columns_add(&view->columns, view->sort);
+    for (guint i = 0; !view->keys.len && i < row_columns->len; i++)
+        tm_columns_insert(&view->columns, i, row_columns->items[i]);
+}
+
+static void append_heading(GString *out, const TmView *view, TmRange range)
+{
+    const TmTableInfo *table = tm_table_info(view->table);
+
+    g_string_append(out, table->title);
+    if (!table->timeless) {
+        g_string_append(out, range.from == range.to ? ", live at " : ", from ");
+        tm_append_value(out, TM_VALUE_TIME, range.from, TM_STYLE_PEOPLE);
+    }
+    if (!table->timeless && range.from != range.to) {
+        g_string_append(out, " to ");
+        tm_append_value(out, TM_VALUE_TIME, range.to, TM_STYLE_PEOPLE);
+    }
+    if (view->filter) {
+        g_autofree char *filter = tm_filter_describe(view->filter, view->table);
+        g_string_append(out, ", where ");
+        tm_append_printable(out, filter);
+    }
+    g_string_append(out, "\n\n");
+}
+
+static gboolean write_text(TmPivot *pivot, const TmView *view, TmRange range, guint max_children,
+                           GOutputStream *out, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    append_heading(text, view, range);
+    return tm_export_tree(pivot, view, max_children, text, error) &&
+           g_output_stream_write_all(out, text->str, text->len, NULL, NULL, error);
+}
+
+static gboolean write_flat(TmPivot *pivot, const TmView *view, Format format, gsize limit,
+                           GOutputStream *out, GError **error)
+{
+    g_autoptr(TmListing) listing = tm_listing_new(pivot, view, limit);
+    TmRows rows = {listing, view, tm_pivot_cells(pivot)};
+
+    switch (format) {
+    case FORMAT_JSON:
+        return tm_export_json(&rows, out, error);
+    case FORMAT_FOLDED:
+        return tm_export_folded(&rows, out, error);
+    case FORMAT_PPROF:
+        return tm_export_pprof(&rows, out, error);
+    default:
+        return tm_export_csv(&rows, &(TmCsvOptions){',', TM_STYLE_PLAIN}, out, error);
+    }
+}
+
+static gboolean report(const char *path, const CliTraceOptions *trace_options,
+                       const CliViewOptions *options, Format format, GError **error)
+{
+    g_auto(TmView) view = {0};
+    TmRange range;
+    gsize limit;
+
+    if (!cli_view_options_parse(options, &view, &limit, error) ||
+        (format >= FORMAT_FOLDED && !fit_to_profile(options, format, &view, error)))
+        return FALSE;
+
+    g_autoptr(TmTrace) trace = cli_open_trace(path, trace_options, error);
+    if (!trace || !cli_view_find_range(options, trace, &range, error) ||
+        !cli_view_find_focus(&view, trace, error))
+        return FALSE;
+    if (format == FORMAT_TEXT)
+        fit_to_text(options, trace, &view);
+
+    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, NULL, error);
+    if (!pivot)
+        return FALSE;
+    tm_pivot_set_range(pivot, range);
+
+    g_autoptr(GOutputStream) out = g_unix_output_stream_new(STDOUT_FILENO, FALSE);
+    if (format != FORMAT_TEXT)
+        return write_flat(pivot, &view, format, limit, out, error);
+    return write_text(pivot, &view, range,
+                      options->limit && !limit ? TM_ALL_CHILDREN : MIN(limit, TM_ALL_CHILDREN), out,
+                      error);
+}
 
 int cli_report(int argc, char **argv)
 {
-    cli_say("report is not built yet");
-    return 1;
+    g_auto(CliTraceOptions) trace_options = {0};
+    g_auto(CliViewOptions) options = {0};
+    g_autofree char *format_name = NULL;
+    g_autofree char *description = describe();
+    g_autoptr(GError) error = NULL;
+    const GOptionEntry entries[] = {
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format_name,
+         "text (the default), csv, json, folded or pprof", "FORMAT"},
+        {NULL},
+    };
+    g_autoptr(GOptionContext) context = cli_options_new(
+        "TRACE --table NAME", "Groups a table's rows by what they did in a time range.",
+        description, entries);
+    guint format;
+
+    cli_view_options_add(&options, context);
+    cli_trace_options_add(&trace_options, context);
+    if (!cli_options_parse(context, &argc, &argv, 1, &error) ||
+        !cli_choose("--format", format_name, format_names, &format, &error) ||
+        !report(argv[1], &trace_options, &options, format, &error))
+        return cli_fail(error);
+    return 0;
 }

@@ -166,16 +166,22 @@ static gboolean check_order(TmRange range, GError **error)
     return range.from <= range.to || tm_fail(error, TM_ERROR_USAGE, "--from lies after --to");
 }
 
-/* Text that is no time may be a mark, which only the trace can tell. */
+/* Text that is no time may be a mark, which only the trace can tell; a number with a comma is not. */
 static gboolean check_range(const CliViewOptions *options, GError **error)
 {
-    TmRange range;
+    const char *texts[] = {options->from, options->to, options->at};
+    TmTime times[] = {0, TM_TIME_NEVER, 0};
 
     if (options->at && (options->from || options->to))
         return tm_fail(error, TM_ERROR_USAGE, "--at cannot go with --from or --to");
-    return !options->from || !options->to ||
-           !tm_parse_time(options->from, TM_SECOND, &range.from, NULL) ||
-           !tm_parse_time(options->to, TM_SECOND, &range.to, NULL) || check_order(range, error);
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
+        gboolean has_comma = texts[i] && texts[i][strspn(texts[i], "0123456789")] == ',';
+        if (texts[i] && !tm_parse_time(texts[i], TM_SECOND, &times[i], has_comma ? error : NULL) && has_comma)
+            return FALSE;
+        if (times[i] < 0)
+            return tm_fail(error, TM_ERROR_USAGE, "“%s” is negative; times count from the trace's start", texts[i]);
+    }
+    return check_order((TmRange){times[0], times[1]}, error);
 }
 
 gboolean cli_view_options_parse(const CliViewOptions *options, TmView *view, gsize *limit,

@@ -96,6 +96,10 @@ static TmColumn identify_column(PresetReader *reader, const xmlNode *node, gbool
     TmColumn column =
         tm_wpa_find_column(tm_xml_text(node, "Guid"), tm_xml_text(node, "Name"), table);
 
+    if (!column && table == TM_TABLE_COMMIT && tm_wpa_is_impacting_stack(tm_xml_text(node, "Guid"))) {
+        skip_column(reader, node, "Tidemark has no decommit stacks, and shows the commit stack");
+        column = TM_COLUMN_STACK;
+    }
     for (const xmlNode *option = node; (option = tm_xml_next(node, option));) {
         if (column == TM_COLUMN_STACK && tm_xml_says(option, "Mode", "StackTag"))
             column = TM_COLUMN_STACK_TAG;
@@ -209,7 +213,7 @@ gboolean tm_profile_reader_preset(TmProfileReader *profile_reader, const xmlNode
         tm_preset_new(name, &(TmView){table, .stack_tags = profile_reader->stack_tags});
     PresetReader reader = {profile_reader, node, preset, !tm_xml_is(node, "Preset"), G_MAXINT64};
     g_autoptr(GError) cause = NULL;
-    gboolean keep = !reader.is_old_schema;
+    gboolean keep = TRUE;
     if (!tm_xml_flag(node, "InitialFilterShouldKeep", &keep, error) ||
         !read_columns(&reader, error))
         return FALSE;

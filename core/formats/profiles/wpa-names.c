@@ -92,6 +92,11 @@ TmTableKind tm_wpa_find_table(const char *guid)
     return table;
 }
 
+gboolean tm_wpa_is_impacting_stack(const char *guid)
+{
+    return same_guid(guid, "ae3e0b03-508c-48bf-a974-d6d1934258c2");
+}
+
 static const WpaColumn *describe(TmColumn column, TmTableKind table)
 {
     const WpaColumn *known = wpa_columns;
