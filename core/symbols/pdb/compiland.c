@@ -199,8 +199,16 @@ static Source find_line(const TmCompiland *compiland, guint64 address)
         gsize n_rows = tm_slice_u32(table, at + 4);
         TmSlice rows = tm_slice(table, at + BLOCK_HEADER, n_rows * LINE_ROW);
         TmSlice row = tm_slice_row_before(rows, LINE_ROW, address - span->start);
+        /* Lines without code share an offset with the next; debuggers stop on the first. */
+        while (row.size > 0 && row.data > rows.data &&
+               tm_slice_u32(rows, row.data - rows.data - LINE_ROW) == address - span->start)
+            row.data -= LINE_ROW;
+        /* A prologue may come before the first row. */
+        gboolean is_prologue = row.size == 0 && at == LINES_HEADER;
+        if (is_prologue)
+            row = rows;
         if (row.size > 0 && tm_slice_u32(row, 0) >= nearest) {
-            nearest = tm_slice_u32(row, 0);
+            nearest = is_prologue ? 0 : tm_slice_u32(row, 0);
             source = (Source){tm_slice_u32(table, at), tm_slice_u32(row, 4) & 0xffffff};
         }
         at += MAX(tm_slice_u32(table, at + 8), BLOCK_HEADER);

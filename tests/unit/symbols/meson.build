@@ -1,1 +1,2 @@
 executable('name-addresses', 'name-addresses.c', dependencies: core)
+unit_tests += {'symbols': files('test-symbols.c')}
