@@ -9,14 +9,21 @@ typedef struct {
     TmElfModule *elf;
     const char *build_id;
     const char *by_build_id; /* .build-id/ab/cdef.debug */
+    gboolean is_shared;
 } Wanted;
+
+static gboolean is_found(const Wanted *wanted)
+{
+    return wanted->is_shared ? !tm_elf_module_missing_shared_id(wanted->elf)
+                             : tm_elf_module_has_dwarf(wanted->elf);
+}
 
 static void try_file(const Wanted *wanted, const char *folder, const char *relative)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *path = g_build_filename(folder, relative, NULL);
 
-    if (!tm_elf_module_has_dwarf(wanted->elf) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+    if (!is_found(wanted) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         !tm_elf_module_add(wanted->elf, path, &error))
         tm_search_reject(wanted->search, path, error);
 }
@@ -31,19 +38,24 @@ static void try_folder(const Wanted *wanted, const char *folder)
         return;
     }
 
+    g_autofree char *in_root = g_build_filename("usr/lib/debug", wanted->by_build_id, NULL);
+    g_autofree char *debug_info = g_build_filename(wanted->build_id, "debuginfo", NULL);
+    g_autofree char *executable = g_build_filename(wanted->build_id, "executable", NULL);
+    try_file(wanted, folder, executable);
+    try_file(wanted, folder, debug_info);
+    try_file(wanted, folder, wanted->by_build_id);
+    try_file(wanted, folder, in_root);
+    if (wanted->is_shared)
+        return;
+
     /* Rooted, so that no ".." in it leads out of the folder. */
     g_autofree char *path =
         g_canonicalize_filename(tm_trace_text(search->trace, search->module->path), "/");
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *debug_name = g_strconcat(name, ".debug", NULL);
-    g_autofree char *in_root = g_build_filename("usr/lib/debug", wanted->by_build_id, NULL);
-    g_autofree char *debug_info = g_build_filename(wanted->build_id, "debuginfo", NULL);
-    g_autofree char *executable = g_build_filename(wanted->build_id, "executable", NULL);
-    const char *const candidates[] = {
-        name, path, executable, wanted->by_build_id, in_root, debug_info, debug_name,
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(candidates); i++)
-        try_file(wanted, folder, candidates[i]);
+    try_file(wanted, folder, name);
+    try_file(wanted, folder, path);
+    try_file(wanted, folder, debug_name);
     if (tm_elf_module_debug_link(wanted->elf)) {
         g_autofree char *link = g_path_get_basename(tm_elf_module_debug_link(wanted->elf));
         try_file(wanted, folder, link);
@@ -73,6 +85,32 @@ static void try_server(const Wanted *wanted, TmSymbolPlace *server, const char *
         try_file(wanted, kept, NULL);
 }
 
+/* Looks on the symbol path for the module's debug file, or for the dwz file that this needs. */
+static void search_places(TmSymbolSearch *search, TmElfModule *elf, const char *build_id,
+                          gboolean is_shared)
+{
+    g_autofree char *by_build_id = tm_build_id_path(build_id);
+    Wanted wanted = {search, elf, build_id, by_build_id, is_shared};
+
+    for (guint i = 0; by_build_id && i < search->places->len && !is_found(&wanted); i++) {
+        TmSymbolPlace *place = search->places->pdata[i];
+        if (!tm_search_uses(search, place))
+            continue;
+        if (!place->is_server) {
+            try_folder(&wanted, place->location);
+            continue;
+        }
+        try_server(&wanted, place, "debuginfo");
+        if (!tm_elf_module_origin(elf))
+            try_server(&wanted, place, "executable");
+    }
+    if (!is_found(&wanted)) {
+        g_autofree char *what = g_strdup_printf(
+            "%s with build id %s", is_shared ? "The shared (dwz) file" : "A debug file", build_id);
+        tm_search_say_absent(search, what);
+    }
+}
+
 void tm_search_elf(TmSymbolSearch *search)
 {
     const char *path = tm_trace_text(search->trace, search->module->path);
@@ -88,28 +126,14 @@ void tm_search_elf(TmSymbolSearch *search)
     }
 
     TmElfModule *elf = tm_elf_module_new(build_id);
-    Wanted wanted = {search, elf, build_id, by_build_id};
     if (!tm_elf_module_add_installed(elf, path, &error))
         tm_search_reject(search, path, error);
-    for (guint i = 0; i < search->places->len && !tm_elf_module_has_dwarf(elf); i++) {
-        TmSymbolPlace *place = search->places->pdata[i];
-        if (!tm_search_uses(search, place))
-            continue;
-        if (!place->is_server) {
-            try_folder(&wanted, place->location);
-            continue;
-        }
-        try_server(&wanted, place, "debuginfo");
-        if (!tm_elf_module_origin(elf))
-            try_server(&wanted, place, "executable");
-    }
+    search_places(search, elf, build_id, FALSE);
+    if (tm_elf_module_missing_shared_id(elf))
+        search_places(search, elf, tm_elf_module_missing_shared_id(elf), TRUE);
 
     TmSearchResult *result = search->result;
     result->file = tm_elf_module_as_file(elf);
     result->origin = g_strdup(tm_elf_module_origin(elf));
-    result->is_complete = tm_elf_module_has_dwarf(elf);
-    if (!result->is_complete) {
-        g_autofree char *what = g_strdup_printf("A debug file with build id %s", build_id);
-        tm_search_say_absent(search, what);
-    }
+    result->is_complete = tm_elf_module_has_dwarf(elf) && !tm_elf_module_missing_shared_id(elf);
 }

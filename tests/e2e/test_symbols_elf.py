@@ -140,6 +140,21 @@ def test_debug_files_on_the_symbol_path(tmp_path, whole, stripped, layout):
     assert [each.frames for each in without_binary] == [each.frames for each in expected]
 
 
+def test_dwz(tmp_path, whole):
+    binary, shared = tmp_path / whole.name, tmp_path / "shared.debug"
+    for copy in (binary, tmp_path / "twin.so"):
+        shutil.copy(whole, copy)
+    tool("dwz", "-m", shared.name, "-r", binary.name, "twin.so", folder=tmp_path)
+    addresses = own_code(whole)
+    expected = name(whole, addresses)
+    assert name(binary, addresses) == expected
+
+    (tmp_path / build_id(shared)).mkdir()
+    shared.rename(tmp_path / build_id(shared) / "debuginfo")
+    assert name(binary, addresses, tmp_path) == expected
+    assert [each.frames[0].function for each in name(binary, addresses)] == [e.frames[-1].function for e in expected]
+
+
 def test_a_rebuilt_binary_is_never_used(tmp_path, whole):
     rebuilt = build(tmp_path, "-O1", "-g")
     named, status = name_addresses("elf", rebuilt, build_id(whole), own_code(whole), tmp_path)

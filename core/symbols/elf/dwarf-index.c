@@ -17,6 +17,7 @@ typedef struct {
 
 struct _TmDwarfIndex {
     Dwarf *dwarf;
+    Dwarf *shared;
     TmSpans units;      /* ids are DIE offsets */
     GHashTable *scopes; /* DIE address to Scope */
     TmDwarfNames *names;
@@ -100,7 +101,7 @@ static void index_units(TmDwarfIndex *index)
     tm_spans_sort(&index->units);
 }
 
-TmDwarfIndex *tm_dwarf_index_new(Elf *elf)
+TmDwarfIndex *tm_dwarf_index_new(Elf *elf, Elf *shared)
 {
     hide_unused_sections(elf);
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
@@ -109,6 +110,9 @@ TmDwarfIndex *tm_dwarf_index_new(Elf *elf)
 
     TmDwarfIndex *index = g_new0(TmDwarfIndex, 1);
     index->dwarf = dwarf;
+    index->shared = shared ? dwarf_begin_elf(shared, DWARF_C_READ, NULL) : NULL;
+    if (index->shared)
+        dwarf_setalt(dwarf, index->shared);
     index->scopes = g_hash_table_new_full(NULL, NULL, NULL, free_scope);
     index->names = tm_dwarf_names_new();
     index->paths = g_string_chunk_new(4096);
@@ -123,6 +127,7 @@ void tm_dwarf_index_free(TmDwarfIndex *index)
     g_hash_table_unref(index->scopes);
     tm_vector_clear(&index->units);
     dwarf_end(index->dwarf);
+    dwarf_end(index->shared);
     g_free(index);
 }
 

@@ -7,8 +7,9 @@
 
 typedef struct _TmDwarfIndex TmDwarfIndex;
 
-/* NULL if the file has no readable DWARF. `elf` must outlive the index. */
-TmDwarfIndex *tm_dwarf_index_new(Elf *elf);
+/* NULL if the file has no readable DWARF. `shared` is dwz's file, or NULL. Both must outlive the
+ * index. */
+TmDwarfIndex *tm_dwarf_index_new(Elf *elf, Elf *shared);
 void tm_dwarf_index_free(TmDwarfIndex *index);
 
 /* Fills in frames and the allocated type. Returns whether the outermost function's name came from

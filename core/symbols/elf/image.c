@@ -24,6 +24,7 @@ struct _TmElfImage {
     gboolean has_symbol_table;
     Section unwind_index;
     Section unwind_table;
+    Section shared_link;
 
     Elf_Scn *symbol_section; /* .symtab, or else .dynsym */
     gsize symbol_strings;
@@ -60,21 +61,29 @@ static void find_sections(TmElfImage *image)
             image->unwind_index = section_of(section, &header);
         } else if (g_strcmp0(name, ".eh_frame") == 0) {
             image->unwind_table = section_of(section, &header);
+        } else if (g_strcmp0(name, ".gnu_debugaltlink") == 0) {
+            image->shared_link = section_of(section, &header);
         } else if (g_strcmp0(name, ".debug_info") == 0 || g_strcmp0(name, ".zdebug_info") == 0) {
             image->has_dwarf = TRUE;
         }
     }
 }
 
-static char *read_build_id(Elf *elf)
+static char *hexadecimal(const guint8 *bytes, gssize length)
 {
-    const void *id;
-    gssize length = dwelf_elf_gnu_build_id(elf, &id);
     GString *text = g_string_new(NULL);
 
     for (gssize i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", ((const guint8 *)id)[i]);
+        g_string_append_printf(text, "%02x", bytes[i]);
     return g_string_free(text, FALSE);
+}
+
+char *tm_elf_build_id(Elf *elf)
+{
+    const void *id = NULL;
+    gssize length = dwelf_elf_gnu_build_id(elf, &id);
+
+    return hexadecimal(id, length);
 }
 
 static gboolean read_image(TmElfImage *image, const char *build_id, GError **error)
@@ -87,7 +96,7 @@ static gboolean read_image(TmElfImage *image, const char *build_id, GError **err
     if (!image->elf || elf_kind(image->elf) != ELF_K_ELF)
         return tm_fail(error, TM_ERROR_FORMAT, "it is not an ELF file");
 
-    g_autofree char *own_id = read_build_id(image->elf);
+    g_autofree char *own_id = tm_elf_build_id(image->elf);
     if (g_ascii_strcasecmp(own_id, build_id) != 0)
         return tm_fail(error, TM_ERROR_FORMAT, "it is from another build (its build id is %s)",
                        *own_id ? own_id : "missing");
@@ -137,6 +146,17 @@ gboolean tm_elf_image_has_symbol_table(const TmElfImage *image)
 guint32 tm_elf_image_crc(const TmElfImage *image)
 {
     return crc32_z(0, g_bytes_get_data(image->bytes, NULL), g_bytes_get_size(image->bytes));
+}
+
+char *tm_elf_image_shared_file(const TmElfImage *image, const char **path)
+{
+    const Section *link = &image->shared_link;
+    const guint8 *path_end = link->size > 0 ? memchr(link->data, 0, link->size) : NULL;
+
+    if (!path_end)
+        return NULL;
+    *path = (const char *)link->data;
+    return hexadecimal(path_end + 1, link->data + link->size - (path_end + 1));
 }
 
 gboolean tm_elf_image_is_overwritten(const TmElfImage *image)

@@ -7,7 +7,10 @@
 
 typedef struct _TmElfImage TmElfImage;
 
-/* Fails unless the file's build id is `build_id`: hexadecimal, or "" for a file without one. */
+/* Hexadecimal, or "" for a file without one. */
+char *tm_elf_build_id(Elf *elf);
+
+/* Fails unless the file's build id is `build_id`. */
 TmElfImage *tm_elf_image_open(const char *path, const char *build_id, GError **error);
 void tm_elf_image_free(TmElfImage *image);
 
@@ -16,6 +19,10 @@ Elf *tm_elf_image_elf(const TmElfImage *image);
 gboolean tm_elf_image_has_dwarf(const TmElfImage *image);
 gboolean tm_elf_image_has_symbol_table(const TmElfImage *image);
 guint32 tm_elf_image_crc(const TmElfImage *image);
+
+/* dwz moves what a package's debug files have in common into one more file. Returns that file's
+ * build id and sets its path, which may be relative to this one; or returns NULL. */
+char *tm_elf_image_shared_file(const TmElfImage *image, const char **path);
 
 /* Whether the file was written over in place, after which its mapping must not be read. */
 gboolean tm_elf_image_is_overwritten(const TmElfImage *image);

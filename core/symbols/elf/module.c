@@ -19,6 +19,8 @@ struct _TmElfModule {
     const char *debug_link;
     GElf_Word debug_link_crc;
     gboolean is_overwritten;
+    char *shared_id;
+    TmElfImage *shared;
 
     gboolean has_opened_dwarf;
     TmDwarfIndex *dwarf;
@@ -38,9 +40,13 @@ static const char *demangled(TmElfModule *module, const char *symbol)
 
 static gboolean find_in_dwarf(TmElfModule *module, guint64 address, TmFound *found)
 {
-    if (!module->has_opened_dwarf && tm_elf_module_has_dwarf(module)) {
+    /* Without dwz's file the DWARF has few names, and libdw would take any file at its path. */
+    if (!module->has_opened_dwarf && tm_elf_module_has_dwarf(module) &&
+        !tm_elf_module_missing_shared_id(module)) {
         module->has_opened_dwarf = TRUE;
-        module->dwarf = tm_dwarf_index_new(tm_elf_image_elf(module->richest));
+        module->dwarf =
+            tm_dwarf_index_new(tm_elf_image_elf(module->richest),
+                               module->shared ? tm_elf_image_elf(module->shared) : NULL);
     }
     return module->dwarf && tm_dwarf_index_find(module->dwarf, address, found);
 }
@@ -79,6 +85,8 @@ static void free_module(TmSymbolFile *file)
     g_clear_pointer(&module->dwarf, tm_dwarf_index_free);
     g_hash_table_unref(module->demangled);
     g_ptr_array_unref(module->images);
+    g_clear_pointer(&module->shared, tm_elf_image_free);
+    g_free(module->shared_id);
     g_free(module->build_id);
 }
 
@@ -103,8 +111,31 @@ static int richness(const TmElfImage *image)
     return 2 * tm_elf_image_has_dwarf(image) + tm_elf_image_has_symbol_table(image);
 }
 
+static void find_installed_shared_file(TmElfModule *module)
+{
+    const char *link;
+
+    module->shared_id = tm_elf_image_shared_file(module->richest, &link);
+    g_autofree char *by_id = module->shared_id ? tm_build_id_path(module->shared_id) : NULL;
+    if (!by_id)
+        return;
+
+    g_autofree char *real_path = realpath(tm_elf_image_path(module->richest), NULL);
+    g_autofree char *folder = g_path_get_dirname(real_path ? real_path : "/");
+    g_autofree char *linked = g_canonicalize_filename(link, folder);
+    g_autofree char *installed = g_build_filename(DEBUG_ROOT, by_id, NULL);
+    module->shared = tm_elf_image_open(linked, module->shared_id, NULL);
+    if (!module->shared)
+        module->shared = tm_elf_image_open(installed, module->shared_id, NULL);
+}
+
 gboolean tm_elf_module_add(TmElfModule *module, const char *path, GError **error)
 {
+    if (tm_elf_module_missing_shared_id(module)) {
+        module->shared = tm_elf_image_open(path, module->shared_id, error);
+        return module->shared != NULL;
+    }
+
     g_autoptr(TmElfImage) image = tm_elf_image_open(path, module->build_id, error);
 
     if (!image)
@@ -118,6 +149,8 @@ gboolean tm_elf_module_add(TmElfModule *module, const char *path, GError **error
             dwelf_elf_gnu_debuglink(tm_elf_image_elf(image), &module->debug_link_crc);
     if (!module->richest || richness(image) > richness(module->richest))
         module->richest = image;
+    if (module->richest == image && tm_elf_image_has_dwarf(image) && !module->shared_id)
+        find_installed_shared_file(module);
     g_ptr_array_add(module->images, g_steal_pointer(&image));
     return TRUE;
 }
@@ -151,6 +184,11 @@ gboolean tm_elf_module_add_installed(TmElfModule *module, const char *path, GErr
 const char *tm_elf_module_debug_link(const TmElfModule *module)
 {
     return module->debug_link;
+}
+
+const char *tm_elf_module_missing_shared_id(const TmElfModule *module)
+{
+    return module->shared ? NULL : module->shared_id;
 }
 
 gboolean tm_elf_module_has_dwarf(const TmElfModule *module)

@@ -9,7 +9,7 @@ typedef struct _TmElfModule TmElfModule;
 TmElfModule *tm_elf_module_new(const char *build_id);
 TmSymbolFile *tm_elf_module_as_file(TmElfModule *module);
 
-/* Takes what the file adds, if it is of the same build. */
+/* Takes what the file adds, if it is of the same build or is the missing dwz file. */
 gboolean tm_elf_module_add(TmElfModule *module, const char *path, GError **error);
 
 /* Adds the binary at `path`, and looks for its debug file by build id and by .gnu_debuglink.
@@ -19,7 +19,9 @@ gboolean tm_elf_module_add_installed(TmElfModule *module, const char *path, GErr
 /* The debug file's name as the binary gives it, or NULL. */
 const char *tm_elf_module_debug_link(const TmElfModule *module);
 
-/* Whether no other file could add anything. */
+/* The build id of the dwz file that the DWARF needs and still lacks, or NULL. */
+const char *tm_elf_module_missing_shared_id(const TmElfModule *module);
+
 gboolean tm_elf_module_has_dwarf(const TmElfModule *module);
 
 /* The file that gives the names, or NULL if there is none. */

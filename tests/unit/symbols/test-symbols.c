@@ -1,11 +1,10 @@
 #include <dlfcn.h>
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <sys/stat.h>
 
 #include "store/trace-builder.h"
 #include "symbols/demangle.h"
+#include "symbols/elf/image.h"
 #include "symbols/load.h"
 #include "symbols/pdb/undecorate.h"
 #include "symbols/symbolizer.h"
@@ -22,7 +21,8 @@ static void test_demangle(void)
         {"_Znwm", "operator new"},
         {"_ZN1a3maxIiEET_S1_S1_.isra.0", "a::max<int>"},
         {"_ZNK3Foo4nameB5cxx11Ev", "Foo::name"},
-        {"_ZN5alloc7raw_vec11finish_grow17h0123456789abcdefE.llvm.42", "alloc::raw_vec::finish_grow"},
+        {"_ZN5alloc7raw_vec11finish_grow17h0123456789abcdefE.llvm.42",
+         "alloc::raw_vec::finish_grow"},
         {"_RNvNtCs1234_4shop4cart4fill", "shop::cart::fill"},
         {"_Z", "_Z"},
     };
@@ -85,17 +85,14 @@ static __attribute__((noinline)) guint64 own_return_address(void)
 
 static char *own_build_id(void)
 {
-    GString *text = g_string_new(NULL);
     int fd = open(OWN_PATH, O_RDONLY);
-    const void *id;
 
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    for (gssize i = 0, n = dwelf_elf_gnu_build_id(elf, &id); i < n; i++)
-        g_string_append_printf(text, "%02x", ((const guint8 *)id)[i]);
+    char *id = tm_elf_build_id(elf);
     elf_end(elf);
     close(fd);
-    return g_string_free(text, FALSE);
+    return id;
 }
 
 /* Locations 0 and 1 lie in this function, in the copy of this program at `path`. */
@@ -166,8 +163,9 @@ static void test_offline_asks_no_server(void)
     g_assert_true(g_socket_listener_add_address(listener, any_port, G_SOCKET_TYPE_STREAM,
                                                 G_SOCKET_PROTOCOL_TCP, NULL, &bound, NULL));
 
-    g_autofree char *path = g_strdup_printf(
-        "debuginfod*http://127.0.0.1:%u", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)));
+    g_autofree char *path =
+        g_strdup_printf("debuginfod*http://127.0.0.1:%u",
+                        g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)));
     g_autoptr(TmTrace) bare = trace_of_self("/nonexistent/self");
     g_autoptr(GArray) modules = NULL;
     g_autoptr(TmTrace) same =
