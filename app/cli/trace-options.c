@@ -50,9 +50,10 @@ static void say_missing_symbols(const char *path, const TmTrace *trace, GArray *
         const TmModule *module = &trace->stacks.modules.data[status->module];
         if (status->state != TM_SYMBOLS_MISSING && !(status->has_failed && has_asked))
             continue;
-        if (status->has_failed || (has_asked && ++n_absent <= MAX_LISTED_MODULES))
-            cli_say("%s: no symbols for %s: %s", path, tm_trace_text(trace, module->name),
-                    status->detail);
+        if (!status->has_failed && (!has_asked || ++n_absent > MAX_LISTED_MODULES))
+            continue;
+        cli_say("%s: no %ssymbols for %s: %s", path, status->n_named > 0 ? "further " : "",
+                tm_trace_text(trace, module->name), status->detail);
     }
     if (n_absent > MAX_LISTED_MODULES)
         cli_say("%s: no symbols for %u more modules, which have fewer frames", path,

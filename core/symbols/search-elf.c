@@ -1,5 +1,3 @@
-#include <glib/gstdio.h>
-
 #include "symbols/elf/image.h"
 #include "symbols/elf/module.h"
 #include "symbols/search-private.h"
@@ -67,20 +65,19 @@ static void try_server(const Wanted *wanted, TmSymbolPlace *server, const char *
 {
     g_autofree char *relative = g_build_filename(wanted->build_id, kind, NULL);
     g_autofree char *request = g_build_filename("buildid", relative, NULL);
-    g_autofree char *download = tm_search_download(wanted->search, server, request);
-    if (!download)
+    g_autoptr(GBytes) reply = tm_search_download(wanted->search, server, request);
+    if (!reply)
         return;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(TmElfImage) image = tm_elf_image_open(download, wanted->build_id, &error);
-    g_autoptr(GBytes) bytes = image ? tm_map_regular_file(download, &error) : NULL;
-    if (!bytes) {
+    Elf *elf = tm_elf_open(reply, wanted->build_id, &error);
+    if (!elf) {
         g_autofree char *source = g_build_path("/", server->shown, request, NULL);
         tm_search_reject(wanted->search, source, error);
-        g_unlink(download);
         return;
     }
-    g_autofree char *kept = tm_search_keep(wanted->search, server, relative, bytes, download);
+    elf_end(elf);
+    g_autofree char *kept = tm_search_keep(wanted->search, server, relative, reply);
     if (kept)
         try_file(wanted, kept, NULL);
 }

@@ -1,4 +1,3 @@
-#include <glib/gstdio.h>
 #include <string.h>
 
 #include "symbols/pdb/pdb.h"
@@ -20,8 +19,9 @@ static char *store_path(const Wanted *wanted, const char *file)
     return g_strjoin("/", wanted->name, wanted->identity, file, NULL);
 }
 
-/* Returns the PDB's bytes, unpacked, if it is the one wanted; the result then has it open. */
-static GBytes *try_bytes(const Wanted *wanted, GBytes *bytes, const char *source)
+/* `place` is NULL for the trace's zip, whose PDBs are never cached. */
+static gboolean try_bytes(const Wanted *wanted, const TmSymbolPlace *place, GBytes *bytes,
+                          const char *source)
 {
     TmSearchResult *result = wanted->search->result;
     g_autoptr(GError) error = NULL;
@@ -30,30 +30,25 @@ static GBytes *try_bytes(const Wanted *wanted, GBytes *bytes, const char *source
     result->file = pdb ? tm_pdb_open(pdb, wanted->identity, &error) : NULL;
     if (!result->file) {
         tm_search_reject(wanted->search, source, error);
-        return NULL;
+        return FALSE;
     }
     result->origin = g_strdup(source);
     result->is_complete = TRUE;
-    return g_steal_pointer(&pdb);
+    if (place) {
+        g_autofree char *relative = store_path(wanted, wanted->name);
+        g_free(tm_search_keep(wanted->search, place, relative, pdb));
+    }
+    return TRUE;
 }
 
-static gboolean try_file(const Wanted *wanted, const TmSymbolPlace *place, const char *path,
-                         const char *source, gboolean is_download)
+static gboolean try_file(const Wanted *wanted, const TmSymbolPlace *place, const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = tm_map_regular_file(path, &error);
-    g_autoptr(GBytes) pdb = bytes ? try_bytes(wanted, bytes, source) : NULL;
-    gboolean is_moved = is_download && pdb && pdb == bytes;
 
     if (!bytes)
-        tm_search_reject(wanted->search, source, error);
-    if (pdb) {
-        g_autofree char *relative = store_path(wanted, wanted->name);
-        g_free(tm_search_keep(wanted->search, place, relative, pdb, is_moved ? path : NULL));
-    }
-    if (is_download && !is_moved)
-        g_unlink(path);
-    return pdb != NULL;
+        tm_search_reject(wanted->search, path, error);
+    return bytes && try_bytes(wanted, place, bytes, path);
 }
 
 /* In place of a PDB, a store may hold file.ptr: "PATH:" and where it is, or "MSG:" and why not. */
@@ -67,7 +62,7 @@ static gboolean try_pointer(const Wanted *wanted, const TmSymbolPlace *place, co
         g_strndup(g_bytes_get_data(bytes, NULL), MIN(g_bytes_get_size(bytes), PATH_MAX));
     g_strstrip(text);
     const char *target = g_str_has_prefix(text, "PATH:") ? text + strlen("PATH:") : text;
-    if (g_path_is_absolute(target) && try_file(wanted, place, target, target, FALSE))
+    if (g_path_is_absolute(target) && try_file(wanted, place, target))
         return TRUE;
     tm_search_say(wanted->search, "%s says “%s”.", pointer, text);
     return FALSE;
@@ -79,7 +74,7 @@ static gboolean try_folder(const Wanted *wanted, const TmSymbolPlace *place)
         g_autofree char *name = g_path_get_basename(place->location);
         return (g_ascii_strcasecmp(name, wanted->name) == 0 ||
                 g_ascii_strcasecmp(name, wanted->packed_name) == 0) &&
-               try_file(wanted, place, place->location, place->location, FALSE);
+               try_file(wanted, place, place->location);
     }
 
     /* A large store has one more level, of each name's first two characters. */
@@ -98,7 +93,7 @@ static gboolean try_folder(const Wanted *wanted, const TmSymbolPlace *place)
         if (!path || g_file_test(path, G_FILE_TEST_IS_DIR))
             continue;
         if (i + 1 == G_N_ELEMENTS(candidates) ? try_pointer(wanted, place, path)
-                                              : try_file(wanted, place, path, path, FALSE))
+                                              : try_file(wanted, place, path))
             return TRUE;
     }
     return FALSE;
@@ -111,8 +106,8 @@ static gboolean try_server(const Wanted *wanted, TmSymbolPlace *server)
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *request = store_path(wanted, files[i]);
         g_autofree char *source = g_build_path("/", server->shown, request, NULL);
-        g_autofree char *download = tm_search_download(wanted->search, server, request);
-        if (download && try_file(wanted, server, download, source, TRUE))
+        g_autoptr(GBytes) reply = tm_search_download(wanted->search, server, request);
+        if (reply && try_bytes(wanted, server, reply, source))
             return TRUE;
     }
     return FALSE;
@@ -137,8 +132,7 @@ static gboolean try_zip(const Wanted *wanted)
         g_autoptr(GError) error = NULL;
         g_autofree char *source = g_strdup_printf("%s in %s", member, search->trace->path);
         g_autoptr(GBytes) bytes = tm_unpack(search->zip, i, &error);
-        g_autoptr(GBytes) pdb = bytes ? try_bytes(wanted, bytes, source) : NULL;
-        if (pdb)
+        if (bytes && try_bytes(wanted, NULL, bytes, source))
             return TRUE;
         if (error)
             tm_search_reject(search, source, error);

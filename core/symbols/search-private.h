@@ -38,11 +38,9 @@ gboolean tm_search_uses(const TmSymbolSearch *search, const TmSymbolPlace *place
 /* The path of `relative` under `folder`, in whichever letter case it exists, or NULL. */
 char *tm_search_locate(TmSymbolSearch *search, const char *folder, const char *relative);
 
-/* A temporary file in the server's last cache that holds `request`, or NULL. Hand it on to
- * tm_search_keep(), or remove it. */
-char *tm_search_download(TmSymbolSearch *search, TmSymbolPlace *server, const char *request);
+/* The server's reply to `request`, or NULL. */
+GBytes *tm_search_download(TmSymbolSearch *search, TmSymbolPlace *server, const char *request);
 
-/* Writes `contents` as `relative` in each of the place's caches, and returns the last one's path,
- * or NULL. If `download` is not NULL it holds the same bytes, and is moved there or removed. */
+/* Writes `contents` as `relative` in each of the place's caches. Returns a copy's path, or NULL. */
 char *tm_search_keep(TmSymbolSearch *search, const TmSymbolPlace *place, const char *relative,
-                     GBytes *contents, const char *download);
+                     GBytes *contents);

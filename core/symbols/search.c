@@ -193,7 +193,7 @@ static void reject_cache(TmSymbolSearch *search, const char *cache, const char *
     search->result->has_failed = TRUE;
 }
 
-char *tm_search_download(TmSymbolSearch *search, TmSymbolPlace *server, const char *request)
+GBytes *tm_search_download(TmSymbolSearch *search, TmSymbolPlace *server, const char *request)
 {
     if (server->is_down)
         return NULL;
@@ -210,13 +210,16 @@ char *tm_search_download(TmSymbolSearch *search, TmSymbolPlace *server, const ch
     g_autoptr(GError) error = NULL;
     g_autofree char *escaped = g_uri_escape_string(request, "/", FALSE);
     g_autofree char *url = g_build_path("/", server->location, escaped, NULL);
-    gboolean is_whole = tm_fetch(search->fetcher, url, fd, &error);
+    /* Without a name, the file is gone however this process ends. */
+    g_unlink(path);
+    g_autoptr(GMappedFile) reply = tm_fetch(search->fetcher, url, fd, &error)
+                                       ? g_mapped_file_new_from_fd(fd, TRUE, &error)
+                                       : NULL;
     close(fd);
-    if (is_whole)
-        return g_steal_pointer(&path);
+    if (reply)
+        return g_mapped_file_get_bytes(reply);
 
     g_autofree char *shown = g_build_path("/", server->shown, request, NULL);
-    g_unlink(path);
     tm_search_reject(search, shown, error);
     server->is_down = g_error_matches(error, G_IO_ERROR, G_IO_ERROR_HOST_UNREACHABLE);
     return NULL;
@@ -224,25 +227,20 @@ char *tm_search_download(TmSymbolSearch *search, TmSymbolPlace *server, const ch
 
 /* A file appears in a cache whole or not at all, so that other programs can share the cache. */
 char *tm_search_keep(TmSymbolSearch *search, const TmSymbolPlace *place, const char *relative,
-                     GBytes *contents, const char *download)
+                     GBytes *contents)
 {
-    char *path = NULL;
+    char *kept = NULL;
 
     for (char **cache = place->caches; *cache; cache++) {
-        g_free(path);
-        path = g_build_filename(*cache, relative, NULL);
+        g_autofree char *path = g_build_filename(*cache, relative, NULL);
         g_autofree char *folder = g_path_get_dirname(path);
         g_autoptr(GError) error = NULL;
         g_mkdir_with_parents(folder, 0777);
-        if (download && !cache[1] && g_rename(download, path) == 0)
-            return path;
         if (!g_file_set_contents(path, g_bytes_get_data(contents, NULL),
-                                 (gssize)g_bytes_get_size(contents), &error)) {
+                                 (gssize)g_bytes_get_size(contents), &error))
             reject_cache(search, *cache, error->message);
-            g_clear_pointer(&path, g_free);
-        }
+        else if (!kept)
+            kept = g_steal_pointer(&path);
     }
-    if (download)
-        g_unlink(download);
-    return path;
+    return kept;
 }

@@ -3,6 +3,7 @@
 import http.server
 import os
 import shutil
+import subprocess
 import threading
 import uuid
 import zipfile
@@ -13,6 +14,7 @@ import pytest
 
 from support.cli import report, run
 from support.etl_writer import EtlWriter, Pdb
+from support.paths import CLI
 from support.symbols import (
     SOURCES,
     build_id,
@@ -58,6 +60,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         route = self.server.routes.get(self.path, self.server.otherwise)
         if route == "stall":
+            self.server.stalling.set()
             self.server.released.wait(120)
             return
         body = route if isinstance(route, bytes) else route[1] if isinstance(route, tuple) else b""
@@ -76,6 +79,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def server():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.routes, server.otherwise, server.requests, server.released = {}, 404, [], threading.Event()
+        server.stalling = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -302,3 +306,30 @@ def test_inherited_settings_send_no_build_id_anywhere(library, server):
 
     assert not elf_outcome(library, "", DEBUGINFOD_URLS=server.url, _NT_SYMBOL_PATH=f"srv*{server.url}")[0]
     assert not server.requests
+
+
+def test_a_killed_download_leaves_nothing(trace, server, default_cache):
+    server.otherwise = "stall"
+    with subprocess.Popen([CLI, "report", trace, "--table", "heap", "--symbols", server.url]) as process:
+        assert server.stalling.wait(60)
+        process.kill()
+    assert not list(default_cache.iterdir())
+
+
+def test_a_recording_gets_names_later_but_never_from_a_rebuild(tmp_path):
+    (tmp_path / "app.c").write_text(
+        "#include <stdlib.h>\nstatic void *leak(void) { return malloc(4321); }\nint main(void) { return !leak(); }\n"
+    )
+    tool("gcc", "-g", "-Wl,--build-id", "app.c", "-o", "app.debug", folder=tmp_path)
+    tool("strip", "app.debug", "-o", "app", folder=tmp_path)
+    run("record", "-o", tmp_path / "app.tidemark", "--", tmp_path / "app")
+
+    def leak(*options):
+        rows = report(tmp_path / "app.tidemark", "heap", "stack", *options)
+        return next(row["stack"] for row in rows if row["size"] == "4321")
+
+    nameless = leak()
+    assert "app!0x" in nameless and "leak" not in nameless
+    assert "app!main;app!leak" in leak("--symbols", tmp_path)
+    tool("gcc", "-g", "-O1", "-Wl,--build-id", "app.c", "-o", "app", folder=tmp_path)
+    assert leak() == nameless

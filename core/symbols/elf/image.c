@@ -86,22 +86,27 @@ char *tm_elf_build_id(Elf *elf)
     return hexadecimal(id, length);
 }
 
-static gboolean read_image(TmElfImage *image, const char *build_id, GError **error)
+static gboolean check_build(Elf *elf, const char *build_id, GError **error)
 {
-    gsize size;
-    gconstpointer data = g_bytes_get_data(image->bytes, &size);
-
-    elf_version(EV_CURRENT);
-    image->elf = data ? elf_memory((char *)data, size) : NULL;
-    if (!image->elf || elf_kind(image->elf) != ELF_K_ELF)
+    if (elf_kind(elf) != ELF_K_ELF)
         return tm_fail(error, TM_ERROR_FORMAT, "it is not an ELF file");
 
-    g_autofree char *own_id = tm_elf_build_id(image->elf);
+    g_autofree char *own_id = tm_elf_build_id(elf);
     if (g_ascii_strcasecmp(own_id, build_id) != 0)
         return tm_fail(error, TM_ERROR_FORMAT, "it is from another build (its build id is %s)",
                        *own_id ? own_id : "missing");
-    find_sections(image);
     return TRUE;
+}
+
+Elf *tm_elf_open(GBytes *bytes, const char *build_id, GError **error)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory((char *)g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+
+    if (check_build(elf, build_id, error))
+        return elf;
+    elf_end(elf);
+    return NULL;
 }
 
 TmElfImage *tm_elf_image_open(const char *path, const char *build_id, GError **error)
@@ -111,7 +116,11 @@ TmElfImage *tm_elf_image_open(const char *path, const char *build_id, GError **e
     image->path = g_strdup(path);
     stat(path, &image->status);
     image->bytes = tm_map_regular_file(path, error);
-    return image->bytes && read_image(image, build_id, error) ? g_steal_pointer(&image) : NULL;
+    image->elf = image->bytes ? tm_elf_open(image->bytes, build_id, error) : NULL;
+    if (!image->elf)
+        return NULL;
+    find_sections(image);
+    return g_steal_pointer(&image);
 }
 
 void tm_elf_image_free(TmElfImage *image)

@@ -10,7 +10,8 @@ typedef struct _TmElfImage TmElfImage;
 /* Hexadecimal, or "" for a file without one. */
 char *tm_elf_build_id(Elf *elf);
 
-/* Fails unless the file's build id is `build_id`. */
+/* Each fails unless the file's build id is `build_id`. `bytes` must be writable. */
+Elf *tm_elf_open(GBytes *bytes, const char *build_id, GError **error);
 TmElfImage *tm_elf_image_open(const char *path, const char *build_id, GError **error);
 void tm_elf_image_free(TmElfImage *image);
 

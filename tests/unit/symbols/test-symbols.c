@@ -204,7 +204,7 @@ static void test_a_binary_overwritten_while_open(void)
 int main(int argc, char **argv)
 {
     g_unsetenv("_NT_SYMBOL_PATH");
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/symbols/demangle", test_demangle);
     g_test_add_func("/symbols/undecorate-c-names", test_undecorate_c_names);
     g_test_add_func("/symbols/names-that-explode-are-bounded", test_names_that_explode_are_bounded);
