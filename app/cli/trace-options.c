@@ -79,6 +79,8 @@ TmTrace *cli_open_trace(const char *path, const CliTraceOptions *options, GError
     if (!trace)
         return NULL;
     say_notices(path, trace);
+    if (options->shows_no_names && !options->symbols)
+        return g_steal_pointer(&trace);
 
     g_autoptr(GArray) modules = NULL;
     gint64 start = g_get_monotonic_time();

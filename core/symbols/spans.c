@@ -14,17 +14,14 @@ void tm_spans_sort(TmSpans *spans)
     g_auto(TmIds) order = {0};
     g_auto(TmValues) starts = {0};
     TmSpans sorted = {0};
-    tm_vector_resize(&order, spans->len);
-    tm_vector_resize(&starts, spans->len);
-    tm_vector_resize(&sorted, spans->len);
     for (gsize i = 0; i < spans->len; i++) {
-        order.data[i] = i;
+        tm_vector_push(&order, i);
         /* Kernel addresses have the top bit set, and the sort is signed. */
-        starts.data[i] = (gint64)(spans->data[i].start ^ (guint64)G_MININT64);
+        tm_vector_push(&starts, (gint64)(spans->data[i].start ^ (guint64)G_MININT64));
     }
     tm_sort_ids(&order, starts.data);
-    for (gsize i = 0; i < spans->len; i++)
-        sorted.data[i] = spans->data[order.data[i]];
+    for (gsize i = 0; i < order.len; i++)
+        tm_vector_push(&sorted, spans->data[order.data[i]]);
     tm_vector_clear(spans);
     *spans = sorted;
 }

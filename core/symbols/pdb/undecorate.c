@@ -256,7 +256,8 @@ static const char *parse_special_name(Parser *p)
         return join(p, "operator \"\" ", parse_identifier(p));
 
     guint group = take(p, "__") ? 2 : take(p, "_");
-    int index = g_ascii_isdigit(*p->at) ? take_in(p, '0', '9') : 10 + expect_in(p, 'A', 'Z');
+    int digit = take_in(p, '0', '9');
+    int index = digit >= 0 ? digit : 10 + expect_in(p, 'A', 'Z');
     return special_names[group][index] ? special_names[group][index] : fail(p);
 }
 

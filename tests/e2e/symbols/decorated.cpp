@@ -1,4 +1,5 @@
 // Makes a Windows compiler decorate names in as many ways as it can.
+// NOLINTBEGIN: it is compiled for its symbols, and never run.
 struct Plain {
     int field;
     void method(int) const
@@ -137,3 +138,4 @@ void use()
     new Both;
     new Diamond;
 }
+// NOLINTEND

@@ -1,4 +1,5 @@
 // Functions of many shapes, without headers, so that it compiles for Linux and for Windows.
+// NOLINTBEGIN: it is compiled for its symbols, and never run.
 using Size = decltype(sizeof 0);
 void *operator new(Size size);
 extern "C" void *take(Size size);
@@ -84,3 +85,4 @@ extern "C" APART int plain_c(int n)
 {
     return take(n) != nullptr;
 }
+// NOLINTEND
