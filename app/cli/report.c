@@ -32,15 +32,16 @@ static const char examples[] =
     "  A flame graph:\n"
     "    tidemark-cli report app.tidemark --table heap --format folded | flamegraph.pl > app.svg\n";
 
-/* The examples, then the columns of each table. */
+/* The examples, then every column. */
 static char *describe(void)
 {
     GString *text = g_string_new(examples);
 
     g_string_append(text, "\nColumns:\n");
-    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_SERIES_NAME; column++)
-        g_string_append_printf(text, "  %-17s%s\n", tm_column_info(column)->name,
-                               tm_column_info(column)->help);
+    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_N_COLUMNS; column++)
+        if (tm_column_info(column)->tables)
+            g_string_append_printf(text, "  %-17s%s\n", tm_column_info(column)->name,
+                                   tm_column_info(column)->help);
     return g_string_free(text, FALSE);
 }
 
@@ -69,6 +70,40 @@ static gboolean fit_to_profile(const CliViewOptions *options, Format format, TmV
     /* pprof adds all samples up, which would count a custom heap's blocks twice. */
     if (format == FORMAT_PPROF && !options->group_by)
         tm_columns_remove(&view->keys, TM_COLUMN_HANDLE);
+    return TRUE;
+}
+
+static const char *snapshot_of(const TmTrace *trace, const TmOrigin *origin)
+{
+    return tm_trace_text(trace, origin->labels[TM_LABEL_SNAPSHOT]);
+}
+
+/* In a table of snapshots, --at picks one: by its name, or the last one taken by that time. */
+static gboolean choose_snapshot(const CliViewOptions *options, const TmTrace *trace, TmView *view,
+                                GError **error)
+{
+    const TmTable *table = trace->tables[view->table];
+    const char *name = NULL;
+    TmRange range;
+
+    if (options->from || options->to)
+        cli_say("--from and --to do not apply to snapshots; --at picks one");
+    if (!options->at || !table)
+        return TRUE;
+    for (gsize i = 0; i < table->origins.len; i++)
+        if (g_str_equal(snapshot_of(trace, &table->origins.data[i]), options->at))
+            name = options->at;
+    if (!name) {
+        if (!cli_view_find_range(options, trace, &range, error))
+            return FALSE;
+
+        guint32 n_rows = tm_table_edge_at(table, range.from + 1).allocs;
+        if (!n_rows)
+            return tm_fail(error, TM_ERROR_FAILED, "no snapshot was taken by “%s”", options->at);
+        name = snapshot_of(trace, tm_table_site_origin(table, table->site.data[n_rows - 1]));
+    }
+    view->filter = tm_filter_and(
+        view->filter, tm_filter_term(TM_COLUMN_SNAPSHOT, TM_EQUAL, name, TM_CASE_EXACT, NULL));
     return TRUE;
 }
 
@@ -139,7 +174,7 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
                        const CliViewOptions *options, Format format, GError **error)
 {
     g_auto(TmView) view = {0};
-    TmRange range;
+    TmRange range = {0};
     gsize limit;
 
     if (!cli_view_options_parse(options, &view, &limit, error) ||
@@ -147,8 +182,9 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
         return FALSE;
 
     g_autoptr(TmTrace) trace = cli_open_trace(path, trace_options, error);
-    if (!trace || !cli_view_find_range(options, trace, &range, error) ||
-        !cli_view_find_focus(&view, trace, error))
+    if (!trace || !cli_view_find_focus(&view, trace, error) ||
+        !(tm_table_info(view.table)->timeless ? choose_snapshot(options, trace, &view, error)
+                                              : cli_view_find_range(options, trace, &range, error)))
         return FALSE;
     if (format == FORMAT_TEXT)
         fit_to_text(options, trace, &view);

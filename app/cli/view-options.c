@@ -113,11 +113,11 @@ static gboolean parse_filters(const CliViewOptions *options, TmView *view, GErro
             return fail_in("--query", error);
         view->filter = tm_filter_and(view->filter, query);
     }
-    if (tm_filter_uses(view->filter, TM_COLUMN_SERIES_NAME) ||
-        tm_filter_uses(view->filter, TM_COLUMN_SERIES_DEPTH) ||
-        tm_filter_uses(view->filter, TM_COLUMN_PEAK))
-        return tm_fail(error, TM_ERROR_USAGE,
-                       "filters test single rows, which have no peak, series name or depth");
+    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_N_COLUMNS; column++)
+        if (!tm_column_info(column)->tables && tm_filter_uses(view->filter, column))
+            return tm_fail(error, TM_ERROR_USAGE,
+                           "--query: it tests rows, and only groups have a [%s]",
+                           tm_column_info(column)->title);
     return TRUE;
 }
 
@@ -166,7 +166,8 @@ static gboolean check_order(TmRange range, GError **error)
     return range.from <= range.to || tm_fail(error, TM_ERROR_USAGE, "--from lies after --to");
 }
 
-/* Text that is no time may be a mark, which only the trace can tell; a number with a comma is not. */
+/* Text that is no time may be a mark, which only the trace can tell; a number with a comma is not.
+ */
 static gboolean check_range(const CliViewOptions *options, GError **error)
 {
     const char *texts[] = {options->from, options->to, options->at};
@@ -176,10 +177,12 @@ static gboolean check_range(const CliViewOptions *options, GError **error)
         return tm_fail(error, TM_ERROR_USAGE, "--at cannot go with --from or --to");
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
         gboolean has_comma = texts[i] && texts[i][strspn(texts[i], "0123456789")] == ',';
-        if (texts[i] && !tm_parse_time(texts[i], TM_SECOND, &times[i], has_comma ? error : NULL) && has_comma)
+        if (texts[i] && !tm_parse_time(texts[i], TM_SECOND, &times[i], has_comma ? error : NULL) &&
+            has_comma)
             return FALSE;
         if (times[i] < 0)
-            return tm_fail(error, TM_ERROR_USAGE, "“%s” is negative; times count from the trace's start", texts[i]);
+            return tm_fail(error, TM_ERROR_USAGE,
+                           "“%s” is negative; times count from the trace's start", texts[i]);
     }
     return check_order((TmRange){times[0], times[1]}, error);
 }

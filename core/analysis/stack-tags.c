@@ -143,7 +143,7 @@ void tm_stack_tags_apply(const TmStackTags *tags, const TmCalls *calls, TmString
     const TmTree *tree = calls->tree;
     const guint32 *label = tree->label.data;
     guint32 n_nodes = tm_tree_n_nodes(tree);
-    guint32 other = tm_strings_intern(texts, "Other", -1);
+    guint32 other = tm_strings_intern(texts, TM_UNTAGGED, -1);
 
     tm_vector_resize(tag_of_node, n_nodes);
     for (guint32 node = 0; node < n_nodes; node++)

@@ -3,6 +3,8 @@
 
 #include "analysis/calls.h"
 
+#define TM_UNTAGGED "Other"
+
 typedef struct _TmStackTags TmStackTags;
 
 /* A hint adds the matching frame's neighbour to the tag. */
@@ -34,7 +36,7 @@ TmStackTags *tm_stack_tags_ref(TmStackTags *tags);
 void tm_stack_tags_unref(TmStackTags *tags);
 
 /* Fills `tag_of_node` with a string of `texts` for each node of the call tree. NULL has no rules.
- * A stack that no rule matches reads "Other". */
+ * A stack that no rule matches reads TM_UNTAGGED. */
 void tm_stack_tags_apply(const TmStackTags *tags, const TmCalls *calls, TmStrings *texts,
                          TmIds *tag_of_node);
 

@@ -47,7 +47,7 @@ static const char *read_cell(Writer *writer, gsize line, TmColumn column, TmStyl
 
     if (value == TM_NO_VALUE)
         return "";
-    if (column == writer->paths.column) {
+    if (column == writer->paths.column && value != 0) {
         tm_paths_read(&writer->paths, value);
         return NULL;
     }
@@ -98,9 +98,10 @@ static void append_json_cell(Writer *writer, gsize line, TmColumn column)
     const char *cell = read_cell(writer, line, column, TM_STYLE_PLAIN);
     GString *text = writer->sink.text;
 
-    if (!cell) {
+    if (column == writer->paths.column) {
         g_string_append_c(text, '[');
-        tm_paths_append(&writer->paths, encode_json, '\0', ',', text);
+        if (!cell)
+            tm_paths_append(&writer->paths, encode_json, '\0', ',', text);
         g_string_append_c(text, ']');
     } else if (!*cell) {
         g_string_append(text, "null");

@@ -11,6 +11,7 @@
 #define MIN_SHARE 0.01
 #define NOTABLE_SHARE 0.1 /* shown wherever the order puts it */
 #define USUAL_CHILDREN 10
+#define USUAL_ROOTS 3 /* of stacks, however light */
 #define USUAL_ROWS 40 /* in a result of one level */
 #define CHAIN_END 5   /* frames kept at each end of a long chain */
 
@@ -153,9 +154,10 @@ static gboolean deserves_line(const Report *report, guint32 index, double thresh
         return TRUE;
     if (parent->importance < threshold)
         return FALSE;
+    if (is_frame_at(report, parent_of(report, index)) && is_frame_at(report, index))
+        return importance >= threshold;
     if (is_frame_at(report, index))
-        return importance >= threshold ||
-               (!is_frame_at(report, parent_of(report, index)) && parent->n_shown == 0);
+        return report->max_children || importance >= threshold || parent->n_shown < USUAL_ROOTS;
     return report->max_children || importance >= NOTABLE_SHARE ||
            parent->n_shown < (one_level ? USUAL_ROWS : USUAL_CHILDREN);
 }

@@ -57,14 +57,15 @@ static gboolean read_entry(const xmlNode *entry, TmStackTags *tags, GError **err
 
     if (!read_name(entry->parent, name, error))
         return FALSE;
-    if (!name->len)
-        return tm_xml_fail(entry, error, "an Entrypoint must lie in a Tag that has a Name");
+    if (!is_tag(entry->parent))
+        return tm_xml_fail(entry, error, "an Entrypoint must lie in a Tag");
     if (tm_xml_says(entry, "Module", "") && tm_xml_says(entry, "Method", ""))
         return tm_xml_fail(entry, error, "an Entrypoint needs a Module or a Method");
     if (!tm_xml_integer(entry->parent, "Priority", &rule.priority, error) ||
         !read_hint(entry->parent, &rule, error))
         return FALSE;
-    rule.tag = name->str;
+    /* A nameless tag keeps its stacks from the rules that it outranks. */
+    rule.tag = name->len ? name->str : TM_UNTAGGED;
     if (tags)
         tm_stack_tags_add_rule(tags, &rule);
     return TRUE;

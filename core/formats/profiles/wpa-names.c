@@ -121,7 +121,7 @@ const char *tm_wpa_column_name(TmColumn column, TmTableKind table)
 gboolean tm_wpa_column_parse(const char *name, TmTableKind table, TmColumn *column, GError **error)
 {
     for (*column = TM_COLUMN_NONE + 1; *column < TM_N_COLUMNS; (*column)++)
-        if ((tm_table_has_column(table, *column) || *column >= TM_COLUMN_SERIES_NAME) &&
+        if ((tm_table_has_column(table, *column) || !tm_column_info(*column)->tables) &&
             g_ascii_strcasecmp(name, tm_wpa_column_name(*column, table)) == 0)
             return TRUE;
     return tm_column_parse(name, table, column, error);

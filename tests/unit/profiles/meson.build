@@ -1,0 +1,4 @@
+unit_tests += {
+  'profiles': files('test-profiles.c'),
+  'query': files('test-query.c'),
+}
