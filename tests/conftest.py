@@ -1,4 +1,8 @@
-"""Ends the run with one line that counts the tests."""
+"""Keeps the user's settings out of the tests, and ends the run with one line that counts them."""
+
+import os
+
+os.environ.pop("_NT_SYMBOL_PATH", None)
 
 
 def pytest_unconfigure(config):

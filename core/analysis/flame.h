@@ -28,4 +28,7 @@ TmFlame *tm_flame_new(void);
 TmFlame *tm_flame_ref(TmFlame *flame);
 void tm_flame_unref(TmFlame *flame);
 
+/* The index of the box, or TM_NONE. */
+guint32 tm_flame_find(const TmFlame *flame, TmLineId id);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmFlame, tm_flame_unref)

@@ -74,6 +74,14 @@ void tm_int_map_list(const TmIntMap *map, TmIds *ids)
             tm_vector_push(ids, map->slots.data[i].stored - 1);
 }
 
+void tm_int_map_copy(TmIntMap *copy, const TmIntMap *map)
+{
+    tm_vector_resize(&copy->slots, map->slots.len);
+    for (gsize i = 0; i < map->slots.len; i++)
+        copy->slots.data[i] = map->slots.data[i];
+    copy->count = map->count;
+}
+
 void tm_int_map_clear(TmIntMap *map)
 {
     tm_vector_clear(&map->slots);

@@ -29,6 +29,9 @@ guint32 tm_int_map_take(TmIntMap *map, guint64 key);
 
 /* Appends every id, in no particular order. */
 void tm_int_map_list(const TmIntMap *map, TmIds *ids);
+
+/* `copy` must be empty. */
+void tm_int_map_copy(TmIntMap *copy, const TmIntMap *map);
 void tm_int_map_clear(TmIntMap *map);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TmIntMap, tm_int_map_clear)

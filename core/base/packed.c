@@ -65,11 +65,21 @@ gint64 tm_packed_get(const TmPacked *column, gsize index)
     return (gint64)((guint64)block.base + (word << block.shift));
 }
 
-gsize tm_packed_count_below(const TmPacked *column, gint64 value)
+gsize tm_packed_count_below(const TmPacked *column, gsize at_least, gint64 value)
 {
-    gsize low = 0;
-    gsize high = column->len;
+    /* A block's base is its first value, so the bits of only one block need be read. */
+    gsize block = at_least / TM_PACKED_BLOCK;
+    gsize step = 1;
 
+    for (; block + step < column->blocks.len && column->blocks.data[block + step].base < value;
+         step *= 2)
+        block += step;
+    while ((step /= 2))
+        if (block + step < column->blocks.len && column->blocks.data[block + step].base < value)
+            block += step;
+
+    gsize low = MAX(at_least, block * TM_PACKED_BLOCK);
+    gsize high = block + 1 < column->blocks.len ? (block + 1) * TM_PACKED_BLOCK : column->len;
     while (low < high) {
         gsize middle = low + (high - low) / 2;
         if (tm_packed_get(column, middle) < value)

@@ -31,6 +31,6 @@ static inline void tm_packed_push(TmPacked *column, gint64 value)
 
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
-/* How many values of an ascending column are less than `value`. */
-gsize tm_packed_count_below(const TmPacked *column, gint64 value);
+/* How many values of an ascending column are less than `value`, given that `at_least` are. */
+gsize tm_packed_count_below(const TmPacked *column, gsize at_least, gint64 value);
 void tm_packed_clear(TmPacked *column);

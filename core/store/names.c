@@ -18,6 +18,8 @@ TmNames *tm_names_copy(const TmNames *names)
         tm_vector_push(&copy->symbols, names->symbols.data[i]);
     for (gsize i = 0; i < names->locations.len; i++)
         tm_vector_push(&copy->locations, names->locations.data[i]);
+    for (gsize i = 0; i < names->suppressions.len; i++)
+        tm_vector_push(&copy->suppressions, names->suppressions.data[i]);
     return copy;
 }
 
@@ -26,6 +28,7 @@ void tm_names_free(TmNames *names)
     tm_strings_free(names->strings);
     tm_vector_clear(&names->symbols);
     tm_vector_clear(&names->locations);
+    tm_vector_clear(&names->suppressions);
     g_free(names);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     TmStrings *strings;
     TM_VECTOR(TmSymbol) symbols;
     TM_VECTOR(TmLocationNames) locations;
+    TmIds suppressions; /* leak patterns that the user added */
 } TmNames;
 
 TmNames *tm_names_new(void);

@@ -49,8 +49,13 @@ TmTime tm_table_free_time(const TmTable *table, guint32 row)
 
 TmEdge tm_table_edge_at(const TmTable *table, TmTime time)
 {
-    return (TmEdge){tm_packed_count_below(&table->alloc_time, time),
-                    tm_packed_count_below(&table->free_time, time)};
+    return tm_table_edge_after(table, (TmEdge){0}, time);
+}
+
+TmEdge tm_table_edge_after(const TmTable *table, TmEdge earlier, TmTime time)
+{
+    return (TmEdge){tm_packed_count_below(&table->alloc_time, earlier.allocs, time),
+                    tm_packed_count_below(&table->free_time, earlier.frees, time)};
 }
 
 TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events)

@@ -1,0 +1,70 @@
+#include "analysis/explorer/private.h"
+
+void tm_query_copy(TmQuery *copy, const TmQuery *query)
+{
+    *copy = (TmQuery){.range = query->range};
+    tm_view_copy(&copy->view, &query->view);
+    tm_int_map_copy(&copy->expanded, &query->expanded);
+    tm_int_map_copy(&copy->selected, &query->selected);
+    tm_int_map_copy(&copy->disabled, &query->disabled);
+}
+
+void tm_query_clear(TmQuery *query)
+{
+    tm_view_clear(&query->view);
+    tm_id_set_clear(&query->expanded);
+    tm_id_set_clear(&query->selected);
+    tm_id_set_clear(&query->disabled);
+}
+
+TmExplorer *tm_explorer_new(TmTrace *trace)
+{
+    TmExplorer *explorer = g_new0(TmExplorer, 1);
+
+    explorer->trace = tm_trace_ref(trace);
+    return explorer;
+}
+
+void tm_explorer_drop_pivot(TmExplorer *explorer)
+{
+    g_clear_pointer(&explorer->series_plot, tm_plot_free);
+    g_clear_pointer(&explorer->selection_plot, tm_plot_free);
+    g_clear_pointer(&explorer->pivot, tm_pivot_free);
+}
+
+void tm_explorer_free(TmExplorer *explorer)
+{
+    tm_explorer_drop_pivot(explorer);
+    g_clear_pointer(&explorer->flame, tm_flame_unref);
+    tm_int_map_clear(&explorer->colours);
+    tm_trace_unref(explorer->trace);
+    g_free(explorer);
+}
+
+TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancellable *cancellable,
+                           GError **error)
+{
+    if (!explorer->pivot || !tm_view_groups_like(&explorer->pivot->view, &query->view)) {
+        tm_explorer_drop_pivot(explorer);
+        explorer->pivot = tm_pivot_new(explorer->trace, &query->view, cancellable, error);
+    }
+    if (explorer->pivot)
+        tm_pivot_set_range(explorer->pivot, query->range);
+    return explorer->pivot;
+}
+
+static gboolean is_expanded(const TmLine *line, const TmTotals *totals, const TmTotals *within,
+                            gpointer expanded)
+{
+    return tm_id_set_has(expanded, line->id);
+}
+
+TmOutline *tm_explorer_outline(TmExplorer *explorer, const TmQuery *query,
+                               GCancellable *cancellable, GError **error)
+{
+    TmPivot *pivot = tm_explorer_pivot(explorer, query, cancellable, error);
+
+    return pivot ? tm_outline_new(pivot, &query->view, is_expanded, (gpointer)&query->expanded,
+                                  cancellable, error)
+                 : NULL;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/explorer.h"
+#include "analysis/graph/plot.h"
+#include "analysis/pivot/lines.h"
+#include "analysis/pivot/private.h"
+
+struct _TmExplorer {
+    TmTrace *trace;
+    TmPivot *pivot;
+    TmPlot *series_plot;
+    TmPlot *selection_plot;
+    TmIntMap colours;
+    TmFlame *flame; /* the last one, which knows the way to its boxes */
+};
+
+/* The pivot for the query's view, set to its range. */
+TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancellable *cancellable,
+                           GError **error);
+
+void tm_explorer_drop_pivot(TmExplorer *explorer);
+
+/* The selected lines among `lines` that are under no other selected line, as indexes. */
+void tm_lines_selected(const TmLines *lines, const TmIdSet *selected, TmIds *indexes);

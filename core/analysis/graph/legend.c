@@ -1,0 +1,222 @@
+#include "analysis/graph/legend.h"
+
+#include "analysis/pivot/lines.h"
+#include "analysis/pivot/private.h"
+#include "base/sort.h"
+
+/* Lighter groups are drawn as part of "Other", but not listed. */
+#define MAX_LISTED_CHILDREN 200
+
+/* A group whose children are not drawn apart. */
+typedef struct {
+    TmLine line;
+    guint32 legend_line; /* TM_NONE if it is not listed */
+    double weight;
+} Leaf;
+
+typedef struct {
+    TmPivot *pivot;
+    const TmQuery *query;
+    TmGraph *graph;
+    TM_VECTOR(Leaf) leaves;
+} Legend;
+
+/* Bytes times the events that they were outstanding for: about the area that a slot covers. */
+static void weigh_slots(TmPivot *pivot)
+{
+    const TmTable *table = pivot->table;
+    TmEdge end = tm_table_end(table);
+    TM_VECTOR(double) moments = {0};
+
+    /* Rows stand in for time, and a free's place among them is looked up by blocks of frees. */
+    tm_vector_resize(&pivot->weight_before_slot, (gsize)tm_pivot_n_slots(pivot) + 1);
+    for (TmEdge edge = {0}; tm_edge_event(edge) < tm_edge_event(end);) {
+        edge = tm_table_skip(table, edge, MIN(64, tm_edge_event(end) - tm_edge_event(edge)));
+        while (moments.len * 64 < edge.frees)
+            tm_vector_push(&moments, edge.allocs);
+    }
+    for (guint32 row = 0; row < end.allocs; row++) {
+        TmSlotRef ref = tm_pivot_row_slot(pivot, row);
+        guint32 free_number = table->free_number.data[row];
+        double lived = (free_number == TM_NONE ? end.allocs : moments.data[free_number / 64]) - row;
+        if (ref.kinds && !(ref.lane & TM_LANE_NESTED))
+            pivot->weight_before_slot.data[ref.slot + 1] +=
+                (double)tm_table_size(table, row) * MAX(lived, 1);
+    }
+    for (guint32 slot = 0; slot < tm_pivot_n_slots(pivot); slot++)
+        pivot->weight_before_slot.data[slot + 1] += pivot->weight_before_slot.data[slot];
+    tm_vector_clear(&moments);
+}
+
+/* Orders as the weight does, heaviest first: the bits of a positive double sort like it. */
+static gint64 lightness(double weight)
+{
+    union {
+        double weight;
+        gint64 bits;
+    } both = {MAX(weight, 0)};
+
+    return -both.bits;
+}
+
+static double weigh(TmPivot *pivot, const TmGroup *group)
+{
+    if (!pivot->weight_before_slot.len)
+        weigh_slots(pivot);
+    return pivot->weight_before_slot.data[group->last] -
+           pivot->weight_before_slot.data[group->first];
+}
+
+static gboolean is_custom_heap(const TmPivot *pivot, const TmLine *line)
+{
+    return line->key == TM_COLUMN_HANDLE &&
+           pivot->slot_lanes.data[line->group.first] & TM_LANE_NESTED;
+}
+
+/* Stacks stay one series, so that colours hold still while one drills, unless they come first. */
+static gboolean opens_in_legend(const TmPivot *pivot, const TmLine *line)
+{
+    const TmColumns *keys = &pivot->view.keys;
+    guint next = line->group.level + 1;
+
+    if (tm_pivot_is_deepest(pivot, &line->group) || line->depth + 1 >= TM_N_COLUMNS)
+        return FALSE;
+    return next == 0 || tm_pivot_group_is_frame(pivot, &line->group) ||
+           keys->items[next] != pivot->key_tree.column;
+}
+
+static void add_line(Legend *legend, TmLine line, double weight, gboolean enabled, gboolean listed);
+
+static void add_children(Legend *legend, TmLine line, double weight, gboolean enabled)
+{
+    g_auto(TmLines) children = {0};
+    g_auto(TmIds) order = {0};
+    g_auto(TmValues) ranks = {0};
+
+    tm_lines_children(legend->pivot, line, TM_NONE, &children);
+
+    gboolean by_kind = children.len && tm_column_info(children.data[0].key)->depends == TM_BY_KIND;
+    gboolean shares_weight = by_kind || children.len == 1;
+    for (guint32 i = 0; i < children.len; i++) {
+        if (!is_custom_heap(legend->pivot, &children.data[i]))
+            tm_vector_push(&order, i);
+        /* Stacked in this order, what stays lies below what comes and goes. */
+        tm_vector_push(&ranks, shares_weight
+                                   ? -children.data[i].group.kinds
+                                   : lightness(weigh(legend->pivot, &children.data[i].group)));
+    }
+    tm_sort_ids(&order, ranks.data);
+    for (guint32 i = 0; i < order.len; i++) {
+        TmLine child = children.data[order.data[i]];
+        add_line(legend, child, shares_weight ? weight : weigh(legend->pivot, &child.group),
+                 enabled, i < MAX_LISTED_CHILDREN);
+    }
+}
+
+static char *line_name(const TmPivot *pivot, const TmLine *line)
+{
+    GString *name = g_string_new(line->key ? "" : "Total");
+
+    tm_pivot_append_name(pivot, &line->group, TM_STYLE_PEOPLE, name);
+    return g_string_free(name, FALSE);
+}
+
+static void add_line(Legend *legend, TmLine line, double weight, gboolean enabled, gboolean listed)
+{
+    gboolean expandable = listed && opens_in_legend(legend->pivot, &line);
+    gboolean expanded = expandable && tm_id_set_has(&legend->query->expanded, line.id);
+
+    enabled &= !tm_id_set_has(&legend->query->disabled, line.id);
+    if (listed)
+        tm_vector_push(&legend->graph->legend,
+                       (TmLegendLine){line.id, line_name(legend->pivot, &line),
+                                      line.key ? line.depth : 0, expandable, expanded, enabled,
+                                      -1});
+    if (expanded)
+        add_children(legend, line, weight, enabled);
+    else if (enabled)
+        tm_vector_push(&legend->leaves,
+                       (Leaf){line, listed ? legend->graph->legend.len - 1 : TM_NONE, weight});
+}
+
+/* The first series of each impacting type gets the same colour in every graph. */
+static guint preferred_colour(const TmLine *line)
+{
+    if (tm_column_info(line->key)->depends != TM_BY_KIND ||
+        line->group.kinds & (1 << TM_AIFO | 1 << TM_AOFI))
+        return 0;
+    return line->group.kinds & 1 << TM_AIFI ? 1 : 2;
+}
+
+static void choose_colours(TmGraph *graph, const guint *preferred, TmIntMap *colours)
+{
+    guint taken = 0;
+
+    for (gsize i = 0; i < graph->series.len; i++) {
+        TmSeries *series = &graph->series.data[i];
+        series->colour = tm_int_map_get(colours, series->id);
+        taken |= series->colour == TM_NONE ? 0 : 1U << series->colour;
+    }
+    tm_int_map_clear(colours);
+    for (gsize i = 0; i < graph->series.len; i++) {
+        TmSeries *series = &graph->series.data[i];
+        if (series->colour == TM_NONE)
+            series->colour =
+                taken >> preferred[i] & 1 ? (guint)__builtin_ctz(~taken) : preferred[i];
+        taken |= 1U << series->colour;
+        tm_int_map_put(colours, series->id, series->colour);
+    }
+}
+
+/* Marks the heaviest listed leaves. */
+static void choose_leaves(const Legend *legend, TmBytes *chosen)
+{
+    g_auto(TmIds) order = {0};
+    g_auto(TmValues) ranks = {0};
+
+    tm_vector_resize(chosen, legend->leaves.len);
+    for (guint32 i = 0; i < legend->leaves.len; i++) {
+        tm_vector_push(&ranks, lightness(legend->leaves.data[i].weight));
+        if (legend->leaves.data[i].legend_line != TM_NONE)
+            tm_vector_push(&order, i);
+    }
+    tm_sort_ids(&order, ranks.data);
+    for (gsize i = 0; i < MIN(order.len, TM_MAX_SERIES); i++)
+        chosen->data[order.data[i]] = TRUE;
+}
+
+void tm_legend_build(TmPivot *pivot, const TmQuery *query, TmIntMap *colours, TmGraph *graph,
+                     TmShares *shares)
+{
+    Legend legend = {pivot, query, graph};
+    g_auto(TmBytes) chosen = {0};
+    guint preferred[TM_MAX_SERIES] = {0};
+
+    if (pivot->view.keys.len)
+        add_children(&legend, tm_lines_root(pivot), 0, TRUE);
+    else
+        add_line(&legend, tm_lines_root(pivot), 0, TRUE, TRUE);
+    choose_leaves(&legend, &chosen);
+
+    for (gsize i = 0; i < legend.leaves.len; i++) {
+        Leaf *leaf = &legend.leaves.data[i];
+        guint series = chosen.data[i] ? graph->series.len : TM_MAX_SERIES;
+        leaf->line.group.with_nested = FALSE;
+        tm_vector_push(shares, (TmShare){leaf->line.group, series});
+        if (leaf->legend_line != TM_NONE)
+            graph->legend.data[leaf->legend_line].series = (int)series;
+        if (chosen.data[i]) {
+            preferred[series] = preferred_colour(&leaf->line);
+            tm_vector_push(&graph->series,
+                           (TmSeries){leaf->line.id, line_name(pivot, &leaf->line)});
+        }
+    }
+    choose_colours(graph, preferred, colours);
+
+    if (legend.leaves.len > graph->series.len) {
+        for (gsize i = 0; i < shares->len; i++)
+            shares->data[i].series = MIN(shares->data[i].series, graph->series.len);
+        tm_vector_push(&graph->series, (TmSeries){0, g_strdup("Other"), TM_MAX_SERIES});
+    }
+    tm_vector_clear(&legend.leaves);
+}

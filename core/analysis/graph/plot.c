@@ -1,0 +1,296 @@
+#include "analysis/graph/plot.h"
+
+#include <string.h>
+
+#include "analysis/graph/blocks.h"
+#include "analysis/pivot/private.h"
+#include "base/parallel.h"
+
+#define PIXELS_PER_TASK 32
+/* Every series, their total, and one that takes the rows of none. */
+#define MAX_COURSES (TM_MAX_SERIES + 3)
+#define NO_SERIES (MAX_COURSES - 1)
+
+/* A course is a TmPixel counted from 0 at its start: one for each series, and then the total. */
+typedef TM_VECTOR(TmPixel) Courses;
+
+typedef struct {
+    guint8 of_kind[TM_N_KINDS];
+} Series;
+
+/* The courses of blocks, were all of their rows of one kind. They are filled in on first use. */
+typedef struct {
+    Courses courses[TM_BLOCK_LEVELS];
+    TmBytes known[TM_BLOCK_LEVELS];
+} Pyramid;
+
+struct _TmPlot {
+    const TmPivot *pivot;
+    const TmBlocks *blocks;
+    TmShares shares;
+    guint n_series;
+    TM_VECTOR(Series) series_of_class;
+    Pyramid pyramids[TM_N_KINDS];
+    int pyramid_of[TM_ALL_KINDS +
+                   1]; /* by the kinds in a block; -1 if they go to different series */
+};
+
+static void assign_series(TmPlot *plot)
+{
+    const TmPivot *pivot = plot->pivot;
+    Series *series;
+
+    tm_vector_resize(&plot->series_of_class, pivot->slot_of_class.len);
+    series =
+        memset(plot->series_of_class.data, NO_SERIES, plot->series_of_class.len * sizeof *series);
+    for (gsize i = 0; i < plot->shares.len; i++) {
+        const TmGroup *group = &plot->shares.data[i].group;
+        for (guint32 at = pivot->slot_starts.data[group->first];
+             at < pivot->slot_starts.data[group->last]; at++) {
+            guint32 class_id = pivot->classes.data[at];
+            TmSlotRef ref = pivot->slot_of_class.data[class_id];
+            TmKinds kinds = tm_group_takes_lane(group, ref.lane) ? ref.kinds & group->kinds : 0;
+            for (; kinds; kinds &= kinds - 1)
+                series[class_id].of_kind[__builtin_ctz(kinds)] = plot->shares.data[i].series;
+        }
+    }
+}
+
+static gboolean kinds_agree(const TmPlot *plot, TmKind a, TmKind b)
+{
+    for (gsize i = 0; a != b && i < plot->series_of_class.len; i++)
+        if (plot->series_of_class.data[i].of_kind[a] != plot->series_of_class.data[i].of_kind[b])
+            return FALSE;
+    return TRUE;
+}
+
+static void share_pyramids(TmPlot *plot)
+{
+    for (guint kinds = 1; kinds <= TM_ALL_KINDS; kinds++) {
+        guint lowest = kinds & -kinds;
+        TmKind like = 0;
+        if (kinds != lowest) {
+            plot->pyramid_of[kinds] = plot->pyramid_of[lowest] == plot->pyramid_of[kinds - lowest]
+                                          ? plot->pyramid_of[lowest]
+                                          : -1;
+            continue;
+        }
+        while (!kinds_agree(plot, like, __builtin_ctz(kinds)))
+            like++;
+        plot->pyramid_of[kinds] = like;
+        /* Persistent rows have no events in the range. */
+        for (guint level = 0; like != TM_AOFO && level < TM_BLOCK_LEVELS; level++) {
+            tm_vector_resize(&plot->pyramids[like].known[level], plot->blocks->levels[level].len);
+            tm_vector_resize(&plot->pyramids[like].courses[level],
+                             plot->blocks->levels[level].len * (plot->n_series + 1));
+        }
+    }
+}
+
+static gboolean has_shares(const TmPlot *plot, const TmShares *shares, guint n_series)
+{
+    if (plot->n_series != n_series || plot->shares.len != shares->len)
+        return FALSE;
+    for (gsize i = 0; i < shares->len; i++) {
+        const TmShare *a = &plot->shares.data[i];
+        const TmShare *b = &shares->data[i];
+        if (a->series != b->series || a->group.first != b->group.first ||
+            a->group.last != b->group.last || a->group.kinds != b->group.kinds ||
+            a->group.with_nested != b->group.with_nested)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void tm_plot_update(TmPlot **plot, const TmPivot *pivot, const TmShares *shares, guint n_series)
+{
+    if (*plot && has_shares(*plot, shares, n_series))
+        return;
+    g_clear_pointer(plot, tm_plot_free);
+
+    TmPlot *fresh = *plot = g_new0(TmPlot, 1);
+    fresh->pivot = pivot;
+    fresh->blocks = tm_blocks_get(tm_cells_trace(pivot->cells), pivot->view.table);
+    fresh->n_series = n_series;
+    for (gsize i = 0; i < shares->len; i++)
+        tm_vector_push(&fresh->shares, shares->data[i]);
+    assign_series(fresh);
+    share_pyramids(fresh);
+}
+
+void tm_plot_free(TmPlot *plot)
+{
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
+        for (guint level = 0; level < TM_BLOCK_LEVELS; level++) {
+            tm_vector_clear(&plot->pyramids[kind].courses[level]);
+            tm_vector_clear(&plot->pyramids[kind].known[level]);
+        }
+    }
+    tm_vector_clear(&plot->series_of_class);
+    tm_vector_clear(&plot->shares);
+    g_free(plot);
+}
+
+int tm_plot_series_of(const TmPlot *plot, guint32 row)
+{
+    const TmPivot *pivot = plot->pivot;
+    TmKind kind = tm_span_kind(pivot->span, row, pivot->table->free_number.data[row]);
+    int series = kind == TM_OUT_OF_RANGE
+                     ? NO_SERIES
+                     : plot->series_of_class.data[pivot->class_of_row[row]].of_kind[kind];
+
+    return series == NO_SERIES ? -1 : series;
+}
+
+static void append_courses(const TmPlot *plot, TmPixel *courses, const TmPixel *next)
+{
+    guint total = plot->n_series;
+    gboolean is_peak = courses[total].last + next[total].high > courses[total].high;
+
+    for (guint i = 0; i <= total; i++) {
+        TmPixel *course = &courses[i];
+        course->low = MIN(course->low, course->last + next[i].low);
+        course->high = MAX(course->high, course->last + next[i].high);
+        if (is_peak)
+            course->at_peak = course->last + next[i].at_peak;
+        course->last += next[i].last;
+    }
+}
+
+static void append_events(const TmPlot *plot, TmPixel *courses, TmEdge edge, guint32 n_events)
+{
+    const TmTable *table = plot->pivot->table;
+    const guint32 *class_of_row = plot->pivot->class_of_row;
+    const Series *series_of_class = plot->series_of_class.data;
+    TmSpan span = plot->pivot->span;
+    TmPixel own[MAX_COURSES] = {0};
+    TmPixel total = {0};
+
+    for (; n_events; n_events--) {
+        gboolean is_free;
+        guint32 row = tm_table_step(table, &edge, &is_free);
+        TmKind kind =
+            (row < span.from.allocs) * 2 + (table->free_number.data[row] >= span.to.frees);
+        guint series = series_of_class[class_of_row[row]].of_kind[kind];
+        gint64 change = tm_table_size(table, row) * ((series != NO_SERIES) * (1 - 2 * is_free));
+        gint64 level = own[series].last += change;
+        own[series].low = MIN(own[series].low, level);
+        own[series].high = MAX(own[series].high, level);
+        total.last += change;
+        total.low = MIN(total.low, total.last);
+        if (total.last > total.high) {
+            total.high = total.at_peak = total.last;
+            for (guint i = 0; i < plot->n_series; i++)
+                own[i].at_peak = own[i].last;
+        }
+    }
+    own[plot->n_series] = total;
+    append_courses(plot, courses, own);
+}
+
+/* A block lies within one pixel, so no two threads fill in the same one. */
+static const TmPixel *block_courses(TmPlot *plot, Pyramid *pyramid, guint level, guint32 block)
+{
+    TmPixel *courses = &pyramid->courses[level].data[(gsize)block * (plot->n_series + 1)];
+
+    if (pyramid->known[level].data[block])
+        return courses;
+    if (!level)
+        append_events(plot, courses, tm_blocks_edge(plot->blocks, block * tm_block_events(0)),
+                      tm_block_events(0));
+    for (guint i = 0; level && i < TM_BLOCK_FAN_OUT; i++)
+        append_courses(plot, courses,
+                       block_courses(plot, pyramid, level - 1, block * TM_BLOCK_FAN_OUT + i));
+    pyramid->known[level].data[block] = TRUE;
+    return courses;
+}
+
+/* Appends the largest block that begins at `event`, fits and is of one kind. Returns its length. */
+static guint32 append_block(TmPlot *plot, TmPixel *courses, guint32 event, guint32 end)
+{
+    for (guint level = TM_BLOCK_LEVELS; level-- > 0;) {
+        guint32 length = tm_block_events(level);
+        if (event % length || length > end - event)
+            continue;
+        int pyramid = plot->pyramid_of[tm_block_kinds(
+            &plot->blocks->levels[level].data[event / length], plot->pivot->span)];
+        if (pyramid >= 0) {
+            append_courses(plot, courses,
+                           block_courses(plot, &plot->pyramids[pyramid], level, event / length));
+            return length;
+        }
+    }
+    return 0;
+}
+
+static void append_span(TmPlot *plot, TmPixel *courses, TmEdge from, TmEdge to)
+{
+    guint32 start = tm_edge_event(from);
+    guint32 end = tm_edge_event(to);
+
+    for (guint32 event = start, length; event < end; event += length) {
+        length = append_block(plot, courses, event, end);
+        if (length)
+            continue;
+        length = MIN(tm_block_events(0) - event % tm_block_events(0), end - event);
+        append_events(plot, courses, event == start ? from : tm_blocks_edge(plot->blocks, event),
+                      length);
+    }
+}
+
+typedef struct {
+    TmPlot *plot;
+    TmRange range;
+    guint n_pixels;
+    TmPixel *courses;
+    GCancellable *cancellable;
+} Drawing;
+
+static void draw_pixels(guint task, gpointer data)
+{
+    const Drawing *drawing = data;
+    const TmTable *table = drawing->plot->pivot->table;
+    guint pixel = task * PIXELS_PER_TASK;
+    guint end = MIN(pixel + PIXELS_PER_TASK, drawing->n_pixels);
+    TmEdge from = tm_table_edge_at(table, tm_pixel_time(drawing->range, pixel, drawing->n_pixels));
+
+    for (; pixel < end && !g_cancellable_is_cancelled(drawing->cancellable); pixel++) {
+        TmEdge to = tm_table_edge_after(
+            table, from, tm_pixel_time(drawing->range, pixel + 1, drawing->n_pixels));
+        append_span(drawing->plot, &drawing->courses[(gsize)pixel * (drawing->plot->n_series + 1)],
+                    from, to);
+        from = to;
+    }
+}
+
+gboolean tm_plot_draw(TmPlot *plot, TmRange range, guint n_pixels, TmPixel *const *pixels,
+                      GCancellable *cancellable, GError **error)
+{
+    const TmPivot *pivot = plot->pivot;
+    guint n_courses = plot->n_series + 1;
+    g_autofree TmPixel *courses = g_new0(TmPixel, (gsize)n_pixels * n_courses);
+    TmPixel start[MAX_COURSES] = {0};
+
+    tm_parallel((n_pixels + PIXELS_PER_TASK - 1) / PIXELS_PER_TASK, draw_pixels,
+                &(Drawing){plot, range, n_pixels, courses, cancellable});
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+        return FALSE;
+
+    /* A timeless table's pivot stays at the whole trace. */
+    append_span(plot, start, pivot->span.from, tm_table_edge_at(pivot->table, range.from));
+    for (gsize i = 0; i < plot->shares.len; i++) {
+        gint64 bytes = tm_pivot_totals(pivot, &plot->shares.data[i].group).at_start;
+        start[plot->shares.data[i].series].last += bytes;
+        start[plot->n_series].last += bytes;
+    }
+    for (guint i = 0; i < n_courses; i++) {
+        gint64 level = start[i].last;
+        for (guint pixel = 0; pixels[i] && pixel < n_pixels; pixel++) {
+            TmPixel course = courses[(gsize)pixel * n_courses + i];
+            pixels[i][pixel] = (TmPixel){level + course.low, level + course.high,
+                                         level + course.last, level + course.at_peak};
+            level += course.last;
+        }
+    }
+    return TRUE;
+}
