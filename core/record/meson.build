@@ -41,3 +41,6 @@ install_headers('include/tidemark-heap.h', 'include/VSCustomNativeHeapEtwProvide
 import('pkgconfig').generate(name: 'tidemark-heap', subdirs: 'tidemark',
   description: 'Reports custom heaps, marks and snapshots to the Tidemark recorder',
   install_dir: get_option('datadir') / 'pkgconfig')
+
+subdir('kernel')
+subdir('resident')

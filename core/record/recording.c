@@ -15,7 +15,7 @@
 #define FLUSH_INTERVAL (200 * TM_MILLISECOND)
 
 /* Every probe: each is a `const TmProbe tm_NAME_probe`. */
-#define EACH_PROBE(X)
+#define EACH_PROBE(X) X(boot) X(pool) X(sizes) X(snapshot)
 
 #define DECLARE_PROBE(name) extern const TmProbe tm_##name##_probe;
 #define LIST_PROBE(name) &tm_##name##_probe,

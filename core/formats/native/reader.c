@@ -7,8 +7,8 @@
 
 #define N_BUFFERS 8
 
-/* Every reader of chunks: each is a `const TmChunkReader tm_NAME_chunks`. */
-#define EACH_CHUNK_READER(X) X(definition) X(event)
+/* Every reader of chunks, in the order in which they end: `const TmChunkReader tm_NAME_chunks`. */
+#define EACH_CHUNK_READER(X) X(definition) X(event) X(pool) X(resident)
 
 #define DECLARE_READER(name) extern const TmChunkReader tm_##name##_chunks;
 #define LIST_READER(name) &tm_##name##_chunks,
