@@ -20,7 +20,7 @@ struct _EtlHeaps {
 static void mark_frees_by_realloc(const EtlOrder *events)
 {
     for (gsize i = 0; i < events->len; i++) {
-        const EtlEvent *move = events->data[i];
+        const EtlEvent *move = etl_order_walk(events, i);
         if (move->hook != ETL_HEAP_REALLOC || !move->moved)
             continue;
         for (gsize back = 1; back <= MIN(i, REALLOC_REACH); back++) {

@@ -20,9 +20,12 @@ typedef struct {
 typedef struct {
     GTree *loaded; /* of Image, none overlapping */
 
-    /* These hold only until an image comes or goes. */
-    TmIntMap locations; /* by address */
-    TmIntMap nodes;     /* by the caller's node and half a stack */
+    /* These hold only until an address that was looked up changes its meaning. */
+    gboolean any_unknown;
+    TmIntMap locations;                /* by address */
+    TmIntMap nodes;                    /* by the caller's node and half a stack */
+    TM_VECTOR(guint64) last_addresses; /* the half that was added last, outermost first */
+    TmIds last_nodes;                  /* its caller, and then a node for each address */
 } Space;
 
 struct _EtlImages {
@@ -63,16 +66,28 @@ static Image *find_overlap(const Space *space, guint64 first, guint64 last)
     return image && image->end > first ? image : NULL;
 }
 
+static void forget_addresses(Space *space)
+{
+    space->any_unknown = FALSE;
+    tm_int_map_clear(&space->locations);
+    tm_int_map_clear(&space->nodes);
+    tm_vector_clear(&space->last_addresses);
+    tm_vector_clear(&space->last_nodes);
+}
+
 static void apply(EtlImages *images, Change change)
 {
     Space *space = space_of(images, change.image->process);
+    gboolean is_stale = change.loads && space->any_unknown;
 
-    for (Image *old; (old = find_overlap(space, change.image->base, change.image->end - 1));)
+    for (Image *old; (old = find_overlap(space, change.image->base, change.image->end - 1));) {
+        is_stale |= old->module != TM_UNKNOWN_MODULE;
         g_tree_remove(space->loaded, old);
+    }
     if (change.loads)
         g_tree_insert(space->loaded, change.image, NULL);
-    tm_int_map_clear(&space->locations);
-    tm_int_map_clear(&space->nodes);
+    if (is_stale)
+        forget_addresses(space);
 }
 
 static const char *file_name(const char *path)
@@ -128,7 +143,8 @@ static Image *read_image(EtlImages *images, const EtlRecord *record, TmIntMap *l
 
     if (seen.base == seen.end)
         return NULL;
-    if (index == TM_NONE || record->hook == ETL_IMAGE_LOAD) {
+    if (index == TM_NONE || record->hook == ETL_IMAGE_LOAD ||
+        ((Image *)images->all->pdata[index])->end != seen.end) {
         index = images->all->len;
         g_ptr_array_add(images->all, g_memdup2(&seen, sizeof seen));
         tm_int_map_put(loaded, key, index);
@@ -183,8 +199,7 @@ void etl_images_free(EtlImages *images)
 {
     for (gsize i = 0; i < images->spaces.len; i++) {
         g_tree_unref(images->spaces.data[i].loaded);
-        tm_int_map_clear(&images->spaces.data[i].locations);
-        tm_int_map_clear(&images->spaces.data[i].nodes);
+        forget_addresses(&images->spaces.data[i]);
     }
     tm_vector_clear(&images->spaces);
     tm_vector_clear(&images->changes);
@@ -231,12 +246,40 @@ static inline guint32 locate(EtlImages *images, Space *space, guint64 address)
         return location;
 
     Image *image = find_overlap(space, address, address);
+    space->any_unknown |= !image;
     if (image && image->module == TM_UNKNOWN_MODULE)
         image->module = add_module(images->trace, image);
     location = image ? tm_stacks_location(stacks, image->module, address - image->base)
                      : tm_stacks_location(stacks, TM_UNKNOWN_MODULE, address);
     tm_int_map_put(&space->locations, address, location);
     return location;
+}
+
+/* Successive stacks mostly share their outer frames, so only the rest is looked up. */
+static guint32 add_frames(EtlImages *images, Space *space, guint32 caller, guint32 half)
+{
+    gsize depth;
+    const guint64 *addresses = etl_scan_addresses(images->scan, half, &depth);
+    gboolean same_caller = space->last_nodes.len && space->last_nodes.data[0] == caller;
+    gsize n_comparable = same_caller ? MIN(depth, space->last_addresses.len) : 0;
+    gsize level = 0;
+
+    tm_vector_resize(&space->last_addresses, depth);
+    tm_vector_resize(&space->last_nodes, depth + 1);
+    guint64 *last = space->last_addresses.data;
+    guint32 *nodes = space->last_nodes.data;
+    while (level < n_comparable && last[level] == addresses[depth - 1 - level])
+        level++;
+
+    /* Two loops, since the lookups of the first do not wait for each other. */
+    for (gsize i = level; i < depth; i++) {
+        last[i] = addresses[depth - 1 - i];
+        nodes[i + 1] = locate(images, space, last[i]);
+    }
+    nodes[0] = caller;
+    for (gsize i = level; i < depth; i++)
+        nodes[i + 1] = tm_stacks_node(&images->trace->stacks, nodes[i], nodes[i + 1]);
+    return nodes[depth];
 }
 
 static guint32 add_half(EtlImages *images, guint32 process, guint32 caller, guint32 half)
@@ -250,11 +293,7 @@ static guint32 add_half(EtlImages *images, guint32 process, guint32 caller, guin
     if (node != TM_NONE)
         return node;
 
-    gsize depth;
-    const guint64 *addresses = etl_scan_addresses(images->scan, half, &depth);
-    for (node = caller; depth > 0; depth--)
-        node = tm_stacks_node(&images->trace->stacks, node,
-                              locate(images, space, addresses[depth - 1]));
+    node = add_frames(images, space, caller, half);
     tm_int_map_put(&space->nodes, key, node);
     return node;
 }

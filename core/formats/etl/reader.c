@@ -117,7 +117,7 @@ static gboolean replay(const EtlContext *context, const EtlPoolTags *tags, TmSou
     g_autoptr(EtlResident) resident = etl_resident_new(context);
 
     for (gsize i = 0, next_exit = 0;; i++) {
-        const EtlEvent *event = i < events->len ? events->data[i] : NULL;
+        const EtlEvent *event = i < events->len ? etl_order_walk(events, i) : NULL;
 
         for (; next_exit < exits->len; next_exit++) {
             guint32 process = exits->data[next_exit];

@@ -151,7 +151,7 @@ void etl_join_stacks(EtlScan *scan, TmTraceBuilder *builder)
     Join join = {0};
 
     for (gsize i = 0; i < scan->events.len; i++) {
-        EtlEvent *event = scan->events.data[i];
+        EtlEvent *event = etl_order_walk(&scan->events, i);
         if (wants_stack(event)) {
             Thread *thread = add_thread(&join, thread_key(event->tid, event->cpu));
             tm_vector_push(&thread->events, event);
@@ -162,7 +162,7 @@ void etl_join_stacks(EtlScan *scan, TmTraceBuilder *builder)
                                 "References to stacks that the trace never defines. Their events "
                                 "have half a stack, or none.");
         for (gsize i = 0; i < scan->pieces.len; i++) {
-            const EtlStackPiece *piece = scan->pieces.data[i];
+            const EtlStackPiece *piece = etl_order_walk(&scan->pieces, i);
             if (!is_definition(piece))
                 join_piece(&join, piece);
         }
