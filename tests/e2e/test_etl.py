@@ -178,6 +178,14 @@ def test_a_late_user_half_completes_every_stack_of_its_system_call(rows):
     ]
 
 
+def test_another_events_stack_may_come_between_two_halves(rows):
+    etl = machine()
+    etl.pool_alloc(1, 0x1000, 1, "Test", stack=[w.KERNEL + 1], pid=100)
+    etl.stack_piece(1.1, 1.1, 100, 101, [APP + 8])
+    etl.stack_piece(1.2, 1, 100, 101, [APP + 9])
+    assert rows(etl, "pool", "stack") == ["app.exe!0x9;ntoskrnl.exe!0x1"]
+
+
 def test_idle_threads_and_events_of_one_tick_keep_their_own_stacks(rows):
     etl = machine()
     for n in range(1, 7):

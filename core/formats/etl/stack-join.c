@@ -79,7 +79,7 @@ static TmTime time_at(const Thread *thread, gsize index)
     return ((const EtlEvent *)thread->events.data[index])->time;
 }
 
-/* The thread's next event of this time. With a coarse clock, many have the same. */
+/* The thread's next event of this time, as a coarse clock gives many the same; else its last. */
 static EtlEvent *take_event(Thread *thread, TmTime time)
 {
     if (!thread)
@@ -101,9 +101,10 @@ static EtlEvent *take_event(Thread *thread, TmTime time)
         }
     }
 
-    gboolean found = low < thread->events.len && time_at(thread, low) == time;
-    thread->next = low + found;
-    return found ? thread->events.data[low] : NULL;
+    thread->next = low + (low < thread->events.len && time_at(thread, low) == time);
+    return thread->next > 0 && time_at(thread, thread->next - 1) == time
+               ? thread->events.data[thread->next - 1]
+               : NULL;
 }
 
 static void join_piece(Join *join, const EtlStackPiece *piece)
@@ -129,8 +130,8 @@ static void join_piece(Join *join, const EtlStackPiece *piece)
     if (!event && thread_key(piece->tid, piece->cpu) == piece->tid)
         event = take_event(find_thread(join, thread_key(0, piece->cpu)), piece->event_time);
     if (event) {
-        event->stack.kernel = stack.kernel ? stack.kernel : event->stack.kernel;
-        event->stack.user = stack.user ? stack.user : event->stack.user;
+        event->stack.kernel = event->stack.kernel ? event->stack.kernel : stack.kernel;
+        event->stack.user = event->stack.user ? event->stack.user : stack.user;
         if (event->tid == TM_NONE) {
             event->tid = piece->tid;
             event->pid = piece->pid;
