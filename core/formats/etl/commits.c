@@ -14,8 +14,8 @@ struct _EtlCommits {
     guint32 direct;
     TmIntMap origins; /* by process and thread */
     TmCommitMap *committed;
-    TmCommitMap *reserved; /* its sites are places in `reservation_ends` */
-    TM_VECTOR(guint64) reservation_ends;
+    TmIntMap reserved_pages; /* of each reservation, by process and base */
+    TmCommitMap *left_empty; /* reservations made without a commit, where a free may find nothing */
 };
 
 static guint64 page_start(guint64 address)
@@ -89,7 +89,7 @@ EtlCommits *etl_commits_new(const EtlContext *context)
         .table = tm_trace_builder_table(context->builder, TM_TABLE_COMMIT),
         .direct = tm_trace_builder_string(context->builder, "direct"),
         .committed = tm_commit_map_new(),
-        .reserved = tm_commit_map_new(),
+        .left_empty = tm_commit_map_new(),
     };
     add_earlier_commits(commits);
     return commits;
@@ -101,11 +101,11 @@ static void allocate(EtlCommits *commits, const EtlEvent *event, guint32 process
     guint64 start = page_start(event->address);
     guint64 end = page_end(event->address, event->size);
 
-    if (event->flags & MEM_RESERVE) {
-        tm_commit_map_commit(commits->reserved, event->time, process, commits->reservation_ends.len,
-                             start, end);
-        tm_vector_push(&commits->reservation_ends, end);
-    }
+    if (event->flags & MEM_RESERVE)
+        tm_int_map_put(&commits->reserved_pages, tm_hash(start) + process,
+                       MIN((end - start) / ETL_PAGE_SIZE, TM_NONE - 1));
+    if ((event->flags & (MEM_RESERVE | MEM_COMMIT)) == MEM_RESERVE)
+        tm_commit_map_commit(commits->left_empty, event->time, process, 0, start, end);
     if (event->flags & MEM_COMMIT) {
         /* The stack is the caller's, who may be allocating in another process. */
         guint32 caller = event->pid == TM_NONE || event->pid == event->owner_pid
@@ -123,18 +123,21 @@ static void release(EtlCommits *commits, const EtlEvent *event, guint32 process)
 {
     guint64 start = page_start(event->address);
     guint64 end = page_end(event->address, event->size);
-    guint32 reservation = tm_commit_map_site_at(commits->reserved, process, start);
+    guint32 n_reserved = tm_int_map_get(&commits->reserved_pages, tm_hash(start) + process);
 
-    /* As in the call itself, no size means the rest of the reservation. */
-    if (!event->size && reservation != TM_NONE)
-        end = commits->reservation_ends.data[reservation];
+    /* As in the call itself, no size means the whole reservation. */
+    if (!event->size && n_reserved != TM_NONE)
+        end = page_end(start, n_reserved * ETL_PAGE_SIZE);
     if (!tm_commit_map_decommit(commits->committed, event->time, process, start, end,
                                 TM_FREED_BY_FREE) &&
-        reservation == TM_NONE)
+        n_reserved == TM_NONE &&
+        tm_commit_map_site_at(commits->left_empty, process, start) == TM_NONE)
         tm_trace_builder_unknown_free(commits->context.builder);
-    if (event->flags & MEM_RELEASE)
-        tm_commit_map_decommit(commits->reserved, event->time, process, start, end,
+    if (event->flags & MEM_RELEASE) {
+        tm_int_map_take(&commits->reserved_pages, tm_hash(start) + process);
+        tm_commit_map_decommit(commits->left_empty, event->time, process, start, end,
                                TM_FREED_BY_FREE);
+    }
 }
 
 void etl_commits_add(EtlCommits *commits, const EtlEvent *event)
@@ -150,7 +153,7 @@ void etl_commits_add(EtlCommits *commits, const EtlEvent *event)
 void etl_commits_exit(EtlCommits *commits, guint32 process, TmTime time)
 {
     tm_commit_map_exit(commits->committed, time, process);
-    tm_commit_map_exit(commits->reserved, time, process);
+    tm_commit_map_exit(commits->left_empty, time, process);
 }
 
 void etl_commits_finish(EtlCommits *commits)
@@ -162,7 +165,7 @@ void etl_commits_free(EtlCommits *commits)
 {
     tm_int_map_clear(&commits->origins);
     tm_commit_map_free(commits->committed);
-    tm_commit_map_free(commits->reserved);
-    tm_vector_clear(&commits->reservation_ends);
+    tm_commit_map_free(commits->left_empty);
+    tm_int_map_clear(&commits->reserved_pages);
     g_free(commits);
 }

@@ -33,6 +33,7 @@ static void fill_with_repeats(GRand *random, TmBytes *plain)
 {
     static const int longest[] = {4, 12, 30, 300, 70000};
 
+    tm_vector_push(plain, 0);
     for (int n_parts = g_rand_int_range(random, 1, 60); n_parts > 0; n_parts--) {
         for (int n = g_rand_int_range(random, 1, 70); n > 0; n--)
             tm_vector_push(plain, g_rand_int(random));
