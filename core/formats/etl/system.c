@@ -13,6 +13,7 @@ static EtlEdge edge_of(const EtlRecord *record)
     case ETL_FILE_CREATE:
         return ETL_BEGINS;
     case ETL_PROCESS_END:
+    case ETL_PROCESS_DEFUNCT:
     case ETL_THREAD_END:
     case ETL_FILE_DELETE:
         return ETL_ENDS;
@@ -75,7 +76,9 @@ static void read_process(EtlSystem *system, const EtlRecord *record)
     if (record->version >= 3)
         etl_history_add(&system->process_keys, etl_pointer(record, 1, 16) >> 12 | PAGE_DIRECTORY,
                         record->time, edge, process);
-    if (edge == ETL_ENDS) {
+    if (is_new && record->hook == ETL_PROCESS_DEFUNCT) {
+        system->builder->trace->processes.data[process].end = TM_TIME_BEFORE;
+    } else if (edge == ETL_ENDS) {
         system->builder->trace->processes.data[process].end = MAX(record->time, 0);
         tm_vector_push(&system->exits, process);
     }
