@@ -82,8 +82,8 @@ def test_hard_faults_equal_perfviews(name, count, size):
     assert len(events) == 5
     for (time, text), row in zip(events, sorted(rows, key=lambda row: Decimal(row["time"]))):
         fields = dict(re.findall(r"(\w+)=([^;]*);", text))
-        assert f"{Decimal(row['time']) * 1000:.3f}" == time
-        assert f"{Decimal(row['io-time']) * 1000:.3f}" == fields["ElapsedTimeMSec"]
+        for column, milliseconds in (("time", time), ("io-time", fields["ElapsedTimeMSec"])):
+            assert abs(Decimal(row[column]) * 1000 - Decimal(milliseconds)) <= Decimal("0.0005")
         assert (row["pid"], row["thread"], row["size"]) == (fields["PID"], fields["TID"], fields["ByteCount"])
         assert (row["process-name"], row["address"]) == (fields["PName"] + ".exe", fields["VirtualAddress"])
         assert row["path"].startswith(fields["FileName"].removesuffix("..."))

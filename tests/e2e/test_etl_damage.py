@@ -76,9 +76,13 @@ def test_reading_goes_on_after_a_damaged_buffer(read, compressed, offset, notice
 
 
 def test_a_cut_zip_gives_what_precedes_the_cut(read):
-    data = zipped(sample())
+    # libarchive unpacks 256 KB at a time, and drops the last part before a cut.
+    etl = EtlWriter()
+    for i in range(1, 20001):
+        etl.heap_alloc(i, 100, i * 0x100, 1)
+    data = zipped(etl.to_bytes())
     n_blocks, notices = read(data[:len(data) // 2])
-    assert 0 < n_blocks < N_BLOCKS and "zip is cut off" in notices
+    assert 5000 < n_blocks < 11000 and "zip is cut off" in notices
 
 
 def test_short_records_are_left_out(read):
