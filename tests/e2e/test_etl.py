@@ -159,7 +159,7 @@ def test_a_key_means_its_next_definition(rows):
         etl.stack_reference(time + 0.2, time, 100, 101, key=7)
     etl.stack_definition(2.1, 7, [APP + 1])
     etl.stack_definition(5, 7, [APP + 2])
-    assert rows(etl, "heap", "size,function")[:3] == ["1|app.exe!0x1", "2|app.exe!0x2", "4|app.exe!0x2"]
+    assert rows(etl, "heap", "size,stack")[:3] == ["1|app.exe!0x1", "2|app.exe!0x2", "4|app.exe!0x2"]
 
 
 def test_a_late_user_half_completes_every_stack_of_its_system_call(rows):
@@ -184,6 +184,12 @@ def test_another_events_stack_may_come_between_two_halves(rows):
     etl.stack_piece(1.1, 1.1, 100, 101, [APP + 8])
     etl.stack_piece(1.2, 1, 100, 101, [APP + 9])
     assert rows(etl, "pool", "stack") == ["app.exe!0x9;ntoskrnl.exe!0x1"]
+
+
+def test_a_callback_has_kernel_frames_between_user_frames(rows):
+    etl = machine()
+    etl.heap_alloc(1, 100, 0x1000, 1, [APP + 1, w.KERNEL + 2, APP + 3])
+    assert rows(etl, "heap", "stack") == ["app.exe!0x3;ntoskrnl.exe!0x2;app.exe!0x1"]
 
 
 def test_idle_threads_and_events_of_one_tick_keep_their_own_stacks(rows):

@@ -66,9 +66,10 @@ static void add_earlier_commits(EtlCommits *commits)
         guint32 pid = etl_u32(record, 2, 0);
         guint64 start = page_start(etl_pointer(record, 0, 0));
         guint64 end = page_end(start, etl_pointer(record, 1, 0));
-        if (etl_pointer(record, 2, 8) != end - start ||
-            tm_commit_map_decommit(touched, 0, pid, start, end, TM_FREED_BY_FREE)) {
-            n_unplaced++;
+        guint64 n_committed = etl_pointer(record, 2, 8);
+        guint64 n_touched = tm_commit_map_decommit(touched, 0, pid, start, end, TM_FREED_BY_FREE);
+        if (n_committed != end - start || n_touched) {
+            n_unplaced += n_touched < n_committed;
             continue;
         }
         TmOrigin origin = {etl_system_process(context->system, pid, record->time)};

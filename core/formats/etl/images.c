@@ -247,6 +247,9 @@ static inline guint32 locate(EtlImages *images, Space *space, guint64 address)
 
     Image *image = find_overlap(space, address, address);
     space->any_unknown |= !image;
+    /* Beyond a callback from the kernel, a user half has kernel frames again. */
+    if (!image)
+        image = find_overlap(space_of(images, ETL_KERNEL), address, address);
     if (image && image->module == TM_UNKNOWN_MODULE)
         image->module = add_module(images->trace, image);
     location = image ? tm_stacks_location(stacks, image->module, address - image->base)

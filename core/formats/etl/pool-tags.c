@@ -35,9 +35,9 @@ static char *read_ascii(const char *path, GError **error)
 
 static void read_entries(EtlPoolTags *tags, const char *text)
 {
-    g_autoptr(GRegex) entry =
-        g_regex_new("^[ \\t]*+(?!//|(?i)rem[ \\t]++[^-])(\\S.{0,3}?)[ \\t]++-[ \\t]*+(\\S++)",
-                    G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
+    g_autoptr(GRegex) entry = g_regex_new(
+        "^[ \\t]*+(?!//|(?i)rem[ \\t]++[^-])(\\S(?:.{0,2}\\S)?)[ \\t]++-[ \\t]*+(\\S++)",
+        G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
     for (g_regex_match(entry, text, 0, &match); g_match_info_matches(match);
