@@ -259,6 +259,16 @@ def test_pool_tags_file(tmp_path, encoding, newline):
     assert set(found) == {f"{tag}|{module}" for tag, module in expected.items()}
 
 
+def test_pool_tags_from_a_web_page_and_lines_that_do_not_fit(tmp_path):
+    etl = machine()
+    etl.pool_alloc(1, 0x1000, 1, "Web")
+    etl.pool_alloc(2, 0x2000, 2, "Odd")
+    (tmp_path / "tags").write_text("Web\u00a0\u2013 web.sys \u2013 pasted\nOdd - Only a description\n", "utf-8")
+    arguments = etl.write(tmp_path / "trace.etl"), "--pool-tags", tmp_path / "tags"
+    assert groups(arguments[0], "pool", "pool-tag-module", *arguments[1:]) == {"web.sys": 1, "Unknown": 2}
+    assert "Only a description" in run("report", *arguments, "--table", "pool").stderr
+
+
 def test_a_wrong_pool_tags_file_is_named(tmp_path):
     trace = machine().write(tmp_path / "trace.etl")
     (tmp_path / "notes.txt").write_text("nothing of the kind\n")

@@ -4,6 +4,7 @@
 
 /* Microsoft's file is about 300 KB. */
 #define MAX_FILE_SIZE (16 << 20)
+#define FORM "\"Tag - driver.sys - description\""
 
 struct _EtlPoolTags {
     GHashTable *modules; /* by tag, which may have the wildcards ? and * */
@@ -16,8 +17,8 @@ static char *read_ascii(const char *path, GError **error)
     g_autoptr(GFile) file = g_file_new_for_path(path);
     g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, error);
     g_autofree char *text = g_malloc(MAX_FILE_SIZE + 1);
+    g_autoptr(GString) ascii = g_string_new(NULL);
     gsize size;
-    gsize length = 0;
 
     if (!stream || !g_input_stream_read_all(G_INPUT_STREAM(stream), text, MAX_FILE_SIZE + 1, &size,
                                             NULL, error))
@@ -27,35 +28,56 @@ static char *read_ascii(const char *path, GError **error)
                     MAX_FILE_SIZE >> 20);
         return NULL;
     }
-    for (gsize i = 0; i < size; i++)
+    for (gsize i = 0; i < size; i++) {
+        /* Lines copied from a web page have UTF-8's no-break spaces and dashes. */
+        if (i >= 1 && memcmp(text + i - 1, "\u00a0", 2) == 0)
+            text[i] = ' ';
+        if (i >= 2 &&
+            (memcmp(text + i - 2, "\u2013", 3) == 0 || memcmp(text + i - 2, "\u2014", 3) == 0))
+            text[i] = '-';
         if (g_ascii_isprint(text[i]) || g_ascii_isspace(text[i]))
-            text[length++] = text[i];
-    return g_strndup(text, length);
+            g_string_append_c(ascii, text[i]);
+    }
+    return g_strdup(ascii->str);
 }
 
-static void read_entries(EtlPoolTags *tags, const char *text)
+static void add_entry(EtlPoolTags *tags, const GMatchInfo *match)
 {
-    g_autoptr(GRegex) entry = g_regex_new(
-        "^[ \\t]*+(?!//|(?i)rem[ \\t]++[^-])(\\S(?:.{0,2}\\S)?)[ \\t]++-[ \\t]*+(\\S++)",
-        G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *tag = g_match_info_fetch(match, 1);
+    g_autofree char *binary = g_match_info_fetch(match, 2);
 
-    for (g_regex_match(entry, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *tag = g_match_info_fetch(match, 1);
-        g_autofree char *binary = g_match_info_fetch(match, 2);
+    /* `<unknown>` names nothing, and `nt!mm` is a part of the kernel. */
+    if (binary[0] == '<' || g_hash_table_contains(tags->modules, tag))
+        return;
+    binary[strcspn(binary, "!")] = '\0';
+    gboolean is_kernel = g_ascii_strcasecmp(binary, "nt") == 0;
+    g_hash_table_insert(tags->modules, g_steal_pointer(&tag),
+                        g_ascii_strdown(is_kernel ? ETL_KERNEL_MODULE : binary, -1));
+}
 
-        /* `<unknown>` names nothing, and `nt!mm` is a part of the kernel. */
-        if (binary[0] == '<' || binary[0] == '-' || g_hash_table_contains(tags->modules, tag))
+static void read_entries(EtlPoolTags *tags, char *text, TmTraceBuilder *builder)
+{
+    g_autoptr(GRegex) comment = g_regex_new("^(//|#|;|(?i)rem($|\\s++[^-]))", 0, 0, NULL);
+    g_autoptr(GRegex) entry =
+        g_regex_new("^(\\S(?:.{0,2}\\S)?)\\s++-\\s*+([^-\\s]\\S*+)(\\s++-|$)", 0, 0, NULL);
+
+    for (char *line; (line = strsep(&text, "\r\n"));) {
+        g_autoptr(GMatchInfo) match = NULL;
+
+        if (!*g_strstrip(line) || g_regex_match(comment, line, 0, NULL))
             continue;
-        binary[strcspn(binary, "!")] = '\0';
-        gboolean is_kernel = g_ascii_strcasecmp(binary, "nt") == 0;
-        g_hash_table_insert(tags->modules, g_steal_pointer(&tag),
-                            g_ascii_strdown(is_kernel ? ETL_KERNEL_MODULE : binary, -1));
+        if (g_regex_match(entry, line, 0, &match))
+            add_entry(tags, match);
+        else
+            tm_trace_builder_notice(
+                builder, "unread-pool-tags", 1,
+                "Lines of the pool tags file that do not read like " FORM
+                ", such as \"%.60s\". Their tags take their module from the stack.",
+                line);
     }
 }
 
-EtlPoolTags *etl_pool_tags_load(const char *path, GError **error)
+EtlPoolTags *etl_pool_tags_load(const char *path, TmTraceBuilder *builder, GError **error)
 {
     g_autoptr(EtlPoolTags) tags = g_new(EtlPoolTags, 1);
     g_autofree char *name = g_filename_display_name(path);
@@ -63,12 +85,11 @@ EtlPoolTags *etl_pool_tags_load(const char *path, GError **error)
 
     tags->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (text)
-        read_entries(tags, text);
+        read_entries(tags, text, builder);
     if (g_hash_table_size(tags->modules))
         return g_steal_pointer(&tags);
     if (text)
-        g_set_error_literal(error, TM_ERROR, TM_ERROR_FORMAT,
-                            "no line in it reads like \"Tag - driver.sys - description\"");
+        g_set_error_literal(error, TM_ERROR, TM_ERROR_FORMAT, "no line in it reads like " FORM);
     g_prefix_error(error, "cannot use the pool tags of %s: ", name);
     return NULL;
 }

@@ -152,7 +152,7 @@ static gboolean replay(const EtlContext *context, const EtlPoolTags *tags, TmSou
 static gboolean read_etl(TmSource *source, TmTraceBuilder *builder, GError **error)
 {
     const char *tags_path = tm_source_options(source)->pool_tags;
-    g_autoptr(EtlPoolTags) tags = tags_path ? etl_pool_tags_load(tags_path, error) : NULL;
+    g_autoptr(EtlPoolTags) tags = tags_path ? etl_pool_tags_load(tags_path, builder, error) : NULL;
     g_auto(EtlScan) scan = {0};
     g_auto(EtlSystem) system = {0};
 
