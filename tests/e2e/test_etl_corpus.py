@@ -5,12 +5,14 @@ import random
 import re
 import subprocess
 import sys
+import zipfile
 from collections import Counter
 from decimal import Decimal
 
 import pytest
 
 from support.cli import needs_corpus, report, run, total
+from support.etl_writer import EtlWriter, Pdb
 from support.paths import CORPUS, SHARED
 
 pytestmark = needs_corpus
@@ -61,6 +63,10 @@ def test_processes_have_names(name, process):
     assert process in run("info", CORPUS / name).stdout
 
 
+def test_rundowns_at_the_end_list_every_process():
+    assert counts(run("info", CORPUS / "etwanalyzer/TraceLoggingTester.etl.xz").stdout)["Processes"] == 486
+
+
 @pytest.mark.parametrize("name", CPU_PROFILES[:2])
 def test_counts_equal_perfviews(name):
     baseline = (CORPUS / f"{name}.baseline.txt").read_text()
@@ -87,6 +93,22 @@ def test_hard_faults_equal_perfviews(name, count, size):
         assert (row["pid"], row["thread"], row["size"]) == (fields["PID"], fields["TID"], fields["ByteCount"])
         assert (row["process-name"], row["address"]) == (fields["PName"] + ".exe", fields["VirtualAddress"])
         assert row["path"].startswith(fields["FileName"].removesuffix("..."))
+
+
+def test_an_images_identity_finds_its_pdb_in_a_store(tmp_path):
+    folder = tmp_path / "System.ni.pdb" / "E40DA7A49F8C3F0108E7C835B342F3821"
+    folder.mkdir(parents=True)
+    with zipfile.ZipFile(CORPUS / "perfview/net.4.5.x86.etl.zip") as archive:
+        member = next(name for name in archive.namelist() if name.endswith("System.ni.pdb"))
+        (folder / "System.ni.pdb").write_bytes(archive.read(member))
+    etl = EtlWriter()
+    for age in (1, 2):
+        pdb = Pdb("e40da7a4-9f8c-3f01-08e7-c835b342f382", age, "C:\\build\\System.ni.pdb")
+        etl.image(100 * age, 0x10000000, 0x1000000, "System.ni.dll", pdb)
+        etl.heap_alloc(age, 100 * age, 0x1000, 8, [0x10200000])
+    rows = report(etl.write(tmp_path / "t.etl"), "heap", "pid,stack", "--symbols", tmp_path)
+    named = {row["pid"]: row["stack"] != "system.ni.dll!0x200000" for row in rows}
+    assert named == {"100": True, "200": False}
 
 
 def nanoseconds(seconds):

@@ -195,12 +195,14 @@ static void advise(const EtlCensus *census, TmTraceBuilder *builder)
         joint = "), ";
     }
     g_string_append(text, strcmp(joint, "), ") == 0 ? ")." : ") only describe the system.");
-    g_string_append(text, "\nTo record memory events, run one of these as an administrator:\n"
-                          "  wpr -start VirtualAllocation -filemode\n"
-                          "  wpr -start Pool -filemode\n"
-                          "  wpr -HeapTracingConfig app.exe enable && wpr -start Heap -filemode\n"
-                          "Then start the program, do what takes the memory, and finish with:\n"
-                          "  wpr -stop memory.etl");
+    g_string_append(text,
+                    "\nTo record memory events, run one of these as an administrator:\n"
+                    "  wpr -start VirtualAllocation -filemode\n"
+                    "  wpr -start Pool -filemode\n"
+                    "  wpr -start Heap -filemode\n"
+                    "For the heap, first name the program: wpr -HeapTracingConfig app.exe enable\n"
+                    "Then start the program, do what takes the memory, and finish with:\n"
+                    "  wpr -stop memory.etl");
     builder->trace->advice = tm_trace_builder_string(builder, text->str);
 }
 
