@@ -198,7 +198,7 @@ def test_pprof(trace):
         growth[labels["impacting-type"]] += impacting
     assert sizes == size_by_stack([b for b in BLOCKS if b.died is None or b.died >= 500])
     assert growth["Transient"] == 0
-    assert growth["Impacting"] == sum(b.size * ((b.born >= 500) - (b.died is not None and b.died >= 500)) for b in BLOCKS)
+    assert growth["Impacting"] == sum(b.size * ((b.born >= 500) - ((b.died or 0) >= 500)) for b in BLOCKS)
 
 
 def test_names_stay_text(tmp_path):

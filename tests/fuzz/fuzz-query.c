@@ -14,8 +14,9 @@ static void read_as_files(const uint8_t *data, size_t size)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 
     if (write(fd, data, size) == (ssize_t)size) {
-        g_autoptr(TmProfile) profile = tm_profile_load(path, NULL);
-        g_autoptr(TmStackTags) tags = tm_stack_tags_load(path, NULL);
+        TmProfile *profile = tm_profile_load(path, NULL);
+        g_clear_pointer(&profile, tm_profile_free);
+        tm_stack_tags_unref(tm_stack_tags_load(path, NULL));
     }
     close(fd);
 }

@@ -96,7 +96,8 @@ static TmColumn identify_column(PresetReader *reader, const xmlNode *node, gbool
     TmColumn column =
         tm_wpa_find_column(tm_xml_text(node, "Guid"), tm_xml_text(node, "Name"), table);
 
-    if (!column && table == TM_TABLE_COMMIT && tm_wpa_is_impacting_stack(tm_xml_text(node, "Guid"))) {
+    if (!column && table == TM_TABLE_COMMIT &&
+        tm_wpa_is_impacting_stack(tm_xml_text(node, "Guid"))) {
         skip_column(reader, node, "Tidemark has no decommit stacks, and shows the commit stack");
         column = TM_COLUMN_STACK;
     }

@@ -4,6 +4,8 @@
 #include "formats/profiles/reader.h"
 #include "formats/profiles/wpa-names.h"
 
+#define MAX_FILES 100
+
 const char *const tm_layout_names[] = {"All", "DataTable", "GraphAndLegend", NULL};
 
 void tm_profile_reader_skip(TmProfileReader *reader, const char *format, ...)
@@ -62,6 +64,21 @@ static void read_file_reference(TmProfileReader *reader, const xmlNode *node, co
                                           path, g_str_equal, NULL) &&
         !tm_stack_tags_read(reader->stack_tags, path, &error))
         tm_profile_reader_skip(reader, "File “%s”: %s", name, error->message);
+}
+
+static gboolean read_files(TmProfileReader *reader, const xmlNode *root, const char *folder,
+                           GError **error)
+{
+    guint n_files = 0;
+
+    for (const xmlNode *node = root; (node = tm_xml_next(root, node));) {
+        if (!tm_xml_is(node, "FileReference"))
+            continue;
+        if (++n_files > MAX_FILES)
+            return tm_xml_fail(node, error, "a profile may refer to at most %d files", MAX_FILES);
+        read_file_reference(reader, node, folder);
+    }
+    return TRUE;
 }
 
 static gboolean is_preset(const xmlNode *node)
@@ -148,11 +165,8 @@ gboolean tm_profile_read(TmProfile *profile, TmXml *xml, const char *folder, GEr
 
     g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
     TmProfileReader reader = {profile, .said = said};
-    for (const xmlNode *node = root; (node = tm_xml_next(root, node));)
-        if (tm_xml_is(node, "FileReference"))
-            read_file_reference(&reader, node, folder);
+    gboolean ok = read_files(&reader, root, folder, error) && read_presets(&reader, root, error);
 
-    gboolean ok = read_presets(&reader, root, error);
     tm_stack_tags_unref(reader.stack_tags);
     return ok;
 }

@@ -20,5 +20,5 @@ gboolean tm_profile_read(TmProfile *profile, TmXml *xml, const char *folder, GEr
 void tm_profile_reader_skip(TmProfileReader *reader, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* `table` is TM_N_TABLES if the graph's GUID is unknown. A preset that is skipped gives NULL. */
-gboolean tm_profile_reader_preset(TmProfileReader *reader, const xmlNode *node, TmTableKind table,
-                                  TmPreset **preset, GError **error);
+gboolean tm_profile_reader_preset(TmProfileReader *profile_reader, const xmlNode *node,
+                                  TmTableKind table, TmPreset **result, GError **error);

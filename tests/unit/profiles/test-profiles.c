@@ -179,7 +179,7 @@ static guint load_all(const char *path)
         n_loaded++;
     } else if (g_str_has_suffix(path, ".stacktags")) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(TmStackTags) tags = tm_stack_tags_load(path, &error);
+        tm_stack_tags_unref(tm_stack_tags_load(path, &error));
         g_assert_no_error(error);
         n_loaded++;
     }
