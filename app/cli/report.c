@@ -114,6 +114,8 @@ static void fit_to_text(const CliViewOptions *options, const TmTrace *trace, TmV
     if (options->columns)
         return;
     tm_view_add_left_at_exit(view, trace);
+    if (tm_table_has_column(view->table, TM_COLUMN_IO_TIME))
+        tm_columns_add(&view->columns, TM_COLUMN_IO_TIME);
     if (view->sort && view->sort != TM_COLUMN_ROW &&
         tm_columns_find(&view->columns, view->sort) < 0)
         tm_columns_add(&view->columns, view->sort);

@@ -138,7 +138,7 @@ static gboolean encode_folded(GString *out, const char *text, char separator)
 {
     gsize from = out->len;
 
-    tm_append_printable(out, *text ? text : "(none)");
+    tm_append_printable(out, *text ? text : "[none]");
     g_strdelimit(out->str + from, ";", ':');
     return FALSE;
 }

@@ -93,7 +93,7 @@ static void put_string(Writer *writer, GString *out, guint field, const char *te
 
 static guint32 define_frame(Writer *writer, const char *name, const char *file)
 {
-    guint32 id = tm_strings_intern(writer->strings, *name ? name : "(none)", -1);
+    guint32 id = tm_strings_intern(writer->strings, *name ? name : "[none]", -1);
 
     if (id >= writer->is_defined.len)
         tm_vector_resize(&writer->is_defined, id + 1);

@@ -15,6 +15,11 @@
 #define USUAL_ROWS 40 /* in a result of one level */
 #define CHAIN_END 5   /* frames kept at each end of a long chain */
 
+/* The columns whose lines add up, as peaks do not. */
+static const TmColumn added_columns[] = {TM_COLUMN_COUNT, TM_COLUMN_IMPACTING_SIZE, TM_COLUMN_SIZE,
+                                         TM_COLUMN_LEFT_AT_EXIT, TM_COLUMN_IO_TIME};
+#define N_ADDED G_N_ELEMENTS(added_columns)
+
 typedef struct {
     double importance; /* its share of the whole */
     guint32 within;    /* the nearest line above that is no frame */
@@ -29,7 +34,7 @@ typedef struct {
     /* In a chain's head: its end, and the children left out along it. */
     guint32 tail;
     gint64 n_hidden;
-    TmTotals hidden;
+    gint64 hidden[N_ADDED];
 } Node;
 
 typedef struct {
@@ -206,12 +211,12 @@ static gsize choose(Report *report, double threshold)
     return n_lines;
 }
 
-static void add_totals(TmTotals *sum, TmTotals part, int sign)
+static void add_line_to(const Report *report, guint32 index, int sign, gint64 *sums)
 {
-    sum->count += sign * part.count;
-    sum->size += sign * part.size;
-    sum->impacting_size += sign * part.impacting_size;
-    sum->left_at_exit += sign * part.left_at_exit;
+    for (guint i = 0; i < N_ADDED; i++) {
+        gint64 value = tm_outline_value(report->outline, index, added_columns[i]);
+        sums[i] += value == TM_NO_VALUE ? 0 : sign * value;
+    }
 }
 
 static void sum_hidden_groups(Report *report)
@@ -219,7 +224,7 @@ static void sum_hidden_groups(Report *report)
     for (guint32 i = 0; i < report->root; i++) {
         const Node *parent = &report->nodes[parent_of(report, i)];
         if (!report->nodes[i].shown && parent->n_shown)
-            add_totals(&report->nodes[parent->head].hidden, totals_at(report, i), 1);
+            add_line_to(report, i, 1, report->nodes[parent->head].hidden);
     }
 }
 
@@ -228,32 +233,33 @@ static void sum_hidden_rows(Report *report)
 {
     Node *root = &report->nodes[report->root];
 
-    if (!root->n_hidden)
-        return;
-    root->hidden = totals_at(report, report->root);
-    root->n_hidden = root->hidden.count - root->n_shown;
-    for (guint32 i = 0; i < root->n_shown; i++) {
-        TmTotals row = {.count = 1};
-        gint64 *values[] = {&row.size, &row.impacting_size, &row.left_at_exit};
-        TmColumn columns[] = {TM_COLUMN_SIZE, TM_COLUMN_IMPACTING_SIZE, TM_COLUMN_LEFT_AT_EXIT};
-        for (guint c = 0; c < G_N_ELEMENTS(columns); c++)
-            if (tm_columns_find(&report->columns, columns[c]) >= 0)
-                *values[c] = tm_outline_value(report->outline, i, columns[c]);
-        add_totals(&root->hidden, row, -1);
-    }
+    add_line_to(report, TM_NONE, 1, root->hidden);
+    for (guint32 i = 0; i < root->n_shown; i++)
+        add_line_to(report, i, -1, root->hidden);
+    root->n_hidden = totals_at(report, report->root).count - root->n_shown;
 }
 
-/* The numbers are `totals`, or else those of line `index`; report->name ends the row. */
-static void add_row(Report *report, guint32 index, const TmTotals *totals)
+/* The cells of line `index`; report->name ends the row. */
+static void add_row(Report *report, guint32 index)
+{
+    for (guint i = 0; i < report->columns.len; i++) {
+        tm_outline_append_cell(report->outline, index, report->columns.items[i], TM_STYLE_PEOPLE,
+                               g_string_truncate(report->cell, 0));
+        tm_text_table_add_cell(report->table, report->cell->str);
+    }
+    tm_text_table_add_cell(report->table, report->name->str);
+}
+
+/* A row that stands for no line. Without `sums` it is blank. */
+static void add_sums_row(Report *report, const gint64 *sums)
 {
     for (guint i = 0; i < report->columns.len; i++) {
         TmColumn column = report->columns.items[i];
         g_string_truncate(report->cell, 0);
-        if (totals && totals->any && tm_totals_value(totals, column) != TM_NO_VALUE)
-            tm_append_value(report->cell, tm_column_info(column)->type,
-                            tm_totals_value(totals, column), TM_STYLE_PEOPLE);
-        else if (!totals)
-            tm_outline_append_cell(report->outline, index, column, TM_STYLE_PEOPLE, report->cell);
+        for (guint added = 0; sums && added < N_ADDED; added++)
+            if (added_columns[added] == column)
+                tm_append_value(report->cell, tm_column_info(column)->type, sums[added],
+                                TM_STYLE_PEOPLE);
         tm_text_table_add_cell(report->table, report->cell->str);
     }
     tm_text_table_add_cell(report->table, report->name->str);
@@ -275,8 +281,7 @@ static void add_more_row(Report *report, guint32 head)
     g_string_append(report->name, under_tail && head != report->root ? "└ … " : "… ");
     tm_append_count(report->name, node->n_hidden);
     g_string_append(report->name, under_tail ? " more" : " more on the way");
-    node->hidden.any = TRUE;
-    add_row(report, TM_NONE, &node->hidden);
+    add_sums_row(report, node->hidden);
 }
 
 static void add_line_row(Report *report, guint32 index)
@@ -287,20 +292,17 @@ static void add_line_row(Report *report, guint32 index)
 
     if (cut && node->position == CHAIN_END) {
         g_string_append_printf(report->name, "⋮ %u frames", cut);
-        add_row(report, TM_NONE, &(TmTotals){0});
+        add_sums_row(report, NULL);
     }
     if (cut && node->position >= CHAIN_END && node->position < CHAIN_END + cut)
         return;
 
-    gsize length = report->name->len;
     if (line->kind == TM_LINE_GROUP) {
         tm_outline_append_name(report->outline, index, report->name);
-        if (report->name->len == length)
-            g_string_append(report->name, "(none)");
         if (!node->n_shown && !tm_pivot_is_deepest(report->pivot, &line->group))
             g_string_append(report->name, " …");
     }
-    add_row(report, index, NULL);
+    add_row(report, index);
 }
 
 typedef struct {
@@ -390,7 +392,7 @@ gboolean tm_export_tree(TmPivot *pivot, const TmView *view, guint max_children, 
         sum_hidden_rows(&report);
     add_rows(&report);
     g_string_assign(name, "Total");
-    add_row(&report, TM_NONE, NULL);
+    add_row(&report, TM_NONE);
     tm_text_table_append(table, out);
 
     g_free(report.nodes);
