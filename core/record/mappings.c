@@ -71,6 +71,8 @@ gboolean tm_mappings_remove(TmMappings *mappings, guint64 start, guint64 end)
 
 void tm_mappings_set(TmMappings *mappings, TmMapping mapping)
 {
+    if (mapping.start >= mapping.end)
+        return;
     tm_mappings_remove(mappings, mapping.start, mapping.end);
 
     /* A heap that grows a page at a time stays one entry. */

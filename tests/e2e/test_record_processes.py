@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -187,9 +188,10 @@ def test_setuid_program(tmp_path):
 
 
 def test_program_with_address_sanitizer(tmp_path):
-    recording = record(tmp_path, compile_program(tmp_path, "cxx.cpp", "-fsanitize=address"), "custom-heaps")
+    program = compile_program(tmp_path, "processes.c", "-fsanitize=address")
+    recording = record(tmp_path, program, "leak", 6200, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert recording.errors == ""
-    assert len(recording.of_size(21)) == 1
+    assert len(recording.of_size(6200)) == 1
 
 
 def test_folder_with_spaces(tmp_path):
@@ -227,5 +229,5 @@ def test_real_programs_run_as_alone(tmp_path, name):
     alone = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     recording = record(tmp_path, *command, cwd=tmp_path, status=alone.returncode)
     assert (recording.output, recording.errors) == (alone.stdout, alone.stderr)
-    # rustc has jemalloc built in.
-    assert recording.notices() == "" or "malloc of its own" in recording.notices()
+    # rustc has jemalloc built in, and ldd tries the 32-bit loader.
+    assert set(re.findall(r"notice (\S+)", recording.notices())) <= {"built-in-allocators", "foreign-programs"}

@@ -31,19 +31,6 @@ TmSpan tm_module_span(const void *address)
                     (uintptr_t)found.dlfo_map_end - (uintptr_t)found.dlfo_map_start};
 }
 
-bool tm_is_overridden(const char *name)
-{
-    void *function = dlsym(RTLD_DEFAULT, name);
-    const ElfW(Sym) *symbol = NULL;
-    Dl_info info;
-
-    if (tm_span_holds(tm_module_span(modules), (uintptr_t)function))
-        return false;
-    /* A program at a fixed address has a stub for each function whose address it takes. */
-    return dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-           symbol->st_shndx != SHN_UNDEF;
-}
-
 static char *put_build_id_of_notes(char *out, const uint8_t *at, const ElfW(Phdr) * segment)
 {
     const uint8_t *end = at + segment->p_memsz;

@@ -64,17 +64,10 @@ void tm_new_hooks_start(void)
     bool standard = true;
 
     /* A C program has no operators, or gets them later with a plugin. */
-    if (dlsym(RTLD_NEXT, names[0])) {
-        for (unsigned i = 0; i < N_OPERATORS; i++) {
-            real[i] = (Operator)dlsym(RTLD_NEXT, names[i]);
-            standard = standard && is_standard(real[i]);
-        }
+    for (unsigned i = 0; i < N_OPERATORS; i++) {
+        real[i] = i == 0 || real[0] ? (Operator)tm_find_next(names[i]) : NULL;
+        standard = standard && is_standard(real[i]) && !tm_is_overridden(names[i]);
     }
-    /* The first call takes the failure, and the second frees its message. */
-    dlerror();
-    dlerror();
-    for (unsigned i = 0; i < N_OPERATORS; i++)
-        standard = standard && !tm_is_overridden(names[i]);
     means_malloc = standard;
 }
 

@@ -137,8 +137,13 @@ const uint8_t *tm_modules_find_index(uintptr_t address, void *writer);
 void tm_modules_announce_all(TmWriter *writer);
 /* The dynamic loader frees this block, which may be a module's last trace. */
 void tm_modules_loader_frees(const void *block);
-/* Whether the program, or a library before this one, defines a function that this one does. */
+
+/* exports.c. Only while the program starts. */
+
+/* Whether the program, or a library before this one, defines the function. */
 bool tm_is_overridden(const char *name);
+/* Its first definition after this library's, or NULL. */
+void *tm_find_next(const char *name);
 
 /* heap-hooks.c */
 
