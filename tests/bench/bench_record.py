@@ -24,11 +24,11 @@ list(concurrent.futures.ThreadPoolExecutor(32).map(work, range(32)))
 """
 
 
-def build(folder: Path, wrapper: list[object]) -> list[object]:
+def build(folder: Path, wrapper: Path | None) -> list[object]:
     """Compiles part of Tidemark. `wrapper` goes before each compiler and assembler."""
     flags = subprocess.check_output(["pkgconf", "--cflags", "gio-unix-2.0"], text=True).strip()
     if wrapper:
-        flags += " -wrapper " + ",".join(map(str, wrapper))
+        flags += f" -wrapper {wrapper}"
     sources = [*ROOT.glob("core/base/*.c"), *ROOT.glob("core/store/*.c")]
     variables = [f"VPATH={ROOT}/core/base:{ROOT}/core/store", "CC=gcc", f"CFLAGS=-D_GNU_SOURCE -I{ROOT}/core {flags}"]
     return ["make", "-B", "-j2", "-C", folder, *variables, *(f"{source.stem}.o" for source in sources)]
@@ -75,8 +75,10 @@ def main() -> None:
         programs = {"python-ast.sh": ["/usr/bin/python3", measure.PYTHON_AST.with_name("parse_library.py")], **programs}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        heaptrack: list[object] = [heaptrack_recorder(), "-o", folder / "peer.%p"]
+        heaptrack = folder / "heaptrack"
+        heaptrack.write_text(f'#!/bin/sh\nexec "{heaptrack_recorder()}" -o "{folder}/peer.$$" "$@"\n')
+        heaptrack.chmod(0o700)
         for title, command in programs.items():
-            compare(title, folder, command, [*heaptrack, *command])
-        compare("a build", folder, build(folder, []), build(folder, heaptrack))
+            compare(title, folder, command, [heaptrack, *command])
+        compare("a build", folder, build(folder, None), build(folder, heaptrack))
         memory_stays_level(folder)
