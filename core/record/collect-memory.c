@@ -72,7 +72,9 @@ static TmMove take_move(TmRecordedThread *thread, gboolean is_remap)
 
 static inline void allocate(TmRecordedThread *thread, const TmRecord *record, TmTime time)
 {
-    guint32 stack = tm_collect_stack(thread, record);
+    guint32 stack = record->flags & TM_FLAG_REMEMBERED
+                        ? thread->remembered[record->n_kept % TM_N_REMEMBERED]
+                        : tm_collect_stack(thread, record);
 
     if (G_UNLIKELY(thread->process->moves.len))
         settle_moves(thread, FALSE, record->address, record->address + 1, time);

@@ -38,7 +38,7 @@ void tm_collect_unload(TmRecordedThread *thread, const TmRecord *record)
 /* TM_NONE in the preloaded library. */
 static G_GNUC_NO_INLINE guint32 find_location(TmRecordedThread *thread, guint64 address)
 {
-    TmStacks *stacks = thread->collector->stacks;
+    TmStacks *stacks = thread->collector->nodes.stacks;
 
     for (gsize i = 0; i < thread->process->modules.len; i++) {
         const TmLoadedModule *loaded = &thread->process->modules.data[i];
@@ -59,10 +59,10 @@ guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record)
     const guint64 *addresses = (const guint64 *)((const char *)record + record->size) - n_frames;
 
     thread->depth = n_kept + n_frames;
-    tm_vector_reserve(&thread->nodes, (gsize)thread->depth + 1);
+    tm_vector_reserve(&thread->levels, (gsize)thread->depth + 1);
 
-    guint32 *nodes = &thread->nodes.data[n_kept];
-    guint32 node = nodes[0];
+    TmStackLevel *levels = &thread->levels.data[n_kept];
+    guint32 path = levels[0].path;
     for (guint32 i = 0; i < n_frames; i++) {
         guint64 address = addresses[i];
         TmCachedLocation *cached =
@@ -70,8 +70,17 @@ guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record)
         if (G_UNLIKELY(cached->address != address || cached->code_version != version))
             *cached = (TmCachedLocation){address, version, find_location(thread, address)};
         if (G_LIKELY(cached->location != TM_NONE))
-            node = tm_stacks_node(collector->stacks, node, cached->location);
-        nodes[i + 1] = node;
+            path = tm_path_hash(path, cached->location);
+        __builtin_prefetch(tm_node_index_slot(&collector->nodes, path));
+        levels[i + 1].path = path;
+        levels[i + 1].location = cached->location;
+    }
+
+    guint32 node = levels[0].node;
+    for (TmStackLevel *level = levels + 1; level <= levels + n_frames; level++) {
+        if (G_LIKELY(level->location != TM_NONE))
+            node = tm_node_index_intern(&collector->nodes, node, level->location, level->path);
+        level->node = node;
     }
     collector->n_cut_stacks += (record->flags & TM_FLAG_CUT_STACK) != 0;
     return node;
@@ -79,11 +88,11 @@ guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record)
 
 guint32 tm_stack_outside_allocator(const TmRecordedThread *thread)
 {
-    const guint32 *nodes = thread->nodes.data;
+    const TmStackLevel *levels = thread->levels.data;
 
-    /* A frame of the preloaded library adds no node. The innermost one is the hook of malloc. */
+    /* The innermost frame of the preloaded library is the hook of malloc. */
     for (guint32 depth = thread->depth; depth > 0; depth--)
-        if (nodes[depth] == nodes[depth - 1])
-            return nodes[depth];
-    return nodes[thread->depth];
+        if (levels[depth].location == TM_NONE)
+            return levels[depth].node;
+    return levels[thread->depth].node;
 }

@@ -3,6 +3,7 @@
 
 #include "record/collector.h"
 #include "record/mappings.h"
+#include "record/node-index.h"
 #include "record/streams.h"
 
 #define TM_LOCATION_CACHE_BITS 15
@@ -43,11 +44,18 @@ typedef struct {
     TM_VECTOR(TmMove) moves;
 } TmRecordedProcess;
 
+typedef struct {
+    guint32 node;
+    guint32 path;
+    guint32 location;
+} TmStackLevel;
+
 struct _TmRecordedThread {
     TmCollector *collector;
     TmRecordedProcess *process;
     guint32 id;
-    TmIds nodes; /* of its last stack: entry N is the node of the outermost N frames */
+    TM_VECTOR(TmStackLevel) levels; /* of its last stack: entry N is for the outermost N frames */
+    guint32 remembered[TM_N_REMEMBERED];
     guint32 depth;
 
     /* Each is TM_NONE until it is needed. */
@@ -68,7 +76,7 @@ struct _TmCollector {
     gpointer listener_data;
     TmStreams *streams;
     TmNativeWriter *writer;
-    TmStacks *stacks;
+    TmNodeIndex nodes;
     GPid root;
 
     GHashTable *processes; /* by number */

@@ -65,7 +65,7 @@ static void free_thread(gpointer data)
 {
     TmRecordedThread *thread = data;
 
-    tm_vector_clear(&thread->nodes);
+    tm_vector_clear(&thread->levels);
     tm_int_map_clear(&thread->custom_origins);
     g_free(thread);
 }
@@ -169,6 +169,9 @@ static void handle_rare_record(TmRecordedThread *thread, const TmRecord *record,
     case TM_RECORD_FRAMES:
         tm_collect_stack(thread, record);
         break;
+    case TM_RECORD_REMEMBER:
+        thread->remembered[record->address % TM_N_REMEMBERED] = tm_collect_stack(thread, record);
+        break;
     case TM_RECORD_MODULE:
         tm_collect_module(thread, record);
         break;
@@ -254,6 +257,7 @@ void tm_collector_free(TmCollector *collector)
     g_hash_table_unref(collector->processes);
     g_queue_clear(&collector->ended);
     g_queue_clear(&collector->headless);
+    tm_node_index_clear(&collector->nodes);
     tm_strings_free(collector->strings);
     tm_int_map_clear(&collector->heap_names);
     g_free(collector);
@@ -272,7 +276,7 @@ guint tm_collector_n_processes(const TmCollector *collector)
 void tm_collector_start(TmCollector *collector, GPid root)
 {
     collector->writer = collector->context->writer;
-    collector->stacks = tm_native_writer_stacks(collector->writer);
+    tm_node_index_init(&collector->nodes, tm_native_writer_stacks(collector->writer));
     collector->root = root;
 }
 

@@ -1,6 +1,6 @@
 core_sources += files(
   'collect-memory.c', 'collect-stacks.c', 'collector.c', 'command.c', 'injection.c', 'mappings.c',
-  'namer.c', 'recording.c', 'streams.c',
+  'namer.c', 'node-index.c', 'recording.c', 'streams.c',
 )
 
 # The library is looked for relative to the running program, so an installation can be moved.
@@ -23,7 +23,8 @@ if host_machine.cpu_family() == 'x86_64'
     files(
       'injection.c', 'preload/custom-heap-hooks.c', 'preload/exec-hooks.c', 'preload/exports.c',
       'preload/frame-rules.c', 'preload/heap-hooks.c', 'preload/modules.c', 'preload/new-hooks.c',
-      'preload/process.c', 'preload/stream.c', 'preload/system-hooks.c', 'preload/unwinder.c',
+      'preload/process.c', 'preload/stack-memo.c', 'preload/stream.c', 'preload/system-hooks.c',
+      'preload/unwinder.c',
     ),
     include_directories: core_include,
     c_args: ['-fasynchronous-unwind-tables', '-fno-builtin-malloc', '-U_FORTIFY_SOURCE'],

@@ -17,19 +17,24 @@
 
 #define TM_SESSION_VARIABLE "TIDEMARK_SESSION"
 /* Changes with any layout or meaning in this file. */
-#define TM_SESSION_MAGIC 0x746d6b01
+#define TM_SESSION_MAGIC 0x746d6b02
 
 #define TM_BLOCK_SIZE 8192
+/* How far ahead in a block both sides fetch, in steps of a cache line. */
+#define TM_PREFETCH_DISTANCE 1024
+#define TM_CACHE_LINE 64
 #define TM_N_BLOCKS 16384
 /* Fewer than the blocks, since every stream holds on to one. */
 #define TM_MAX_STREAMS 15360
 #define TM_MAX_DEPTH 4096
+#define TM_N_REMEMBERED 128
 #define TM_MAX_RECORD_FRAMES 256
 #define TM_MAX_RECORD_TEXT 4352
 
 typedef enum {
     TM_RECORD_NEXT_BLOCK, /* address: the block's offset */
     TM_RECORD_FRAMES,     /* part of a stack too long for one record */
+    TM_RECORD_REMEMBER,   /* stack; address: the number that will stand for it */
 
     TM_RECORD_ALLOCATE,       /* address, length, stack */
     TM_RECORD_FREE,           /* address */
@@ -70,6 +75,9 @@ enum {
     TM_FLAG_FIXED = 1 << 3,
     TM_FLAG_ALLOCATOR = 1 << 4,
     TM_FLAG_INSIDE_CALL = 1 << 5, /* made within a call to the malloc family */
+
+    /* Of the malloc family: `n_kept` is the number of a remembered stack. */
+    TM_FLAG_REMEMBERED = 1 << 0,
 
     TM_FLAG_REALLOC = 1 << 0,     /* of TM_RECORD_HEAP_FREE */
     TM_FLAG_SNAPSHOT = 1 << 0,    /* of TM_RECORD_MARK */
@@ -116,7 +124,7 @@ typedef enum {
 
 typedef struct {
     /* Offsets into the session's blocks. */
-    alignas(64) _Atomic uint32_t head;
+    alignas(TM_CACHE_LINE) _Atomic uint32_t head;
     uint32_t first;
     uint32_t process; /* from the session's `last_id` */
     uint32_t thread;
@@ -134,14 +142,14 @@ typedef struct {
     pthread_mutex_t collector;
     char library[4096]; /* as LD_PRELOAD names it */
 
-    alignas(64) _Atomic uint32_t n_wakeups; /* a futex on which the collector sleeps */
+    alignas(TM_CACHE_LINE) _Atomic uint32_t n_wakeups; /* a futex on which the collector sleeps */
     _Atomic uint32_t n_rounds;
     _Atomic uint32_t last_id; /* of processes and custom heaps */
     _Atomic uint32_t n_streams;
     _Atomic uint64_t n_lost;
 
     /* A stack of free blocks: a block's number + 1, below a count of changes. */
-    alignas(64) _Atomic uint64_t free_blocks;
+    alignas(TM_CACHE_LINE) _Atomic uint64_t free_blocks;
     _Atomic uint32_t n_blocks_used;
     _Atomic uint32_t next_free[TM_N_BLOCKS];
 

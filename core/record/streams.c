@@ -166,6 +166,8 @@ static inline const TmRecord *peek(TmStreams *streams, Reader *reader)
         guint32 next = record->address;
         give_back_block(streams->session, reader->tail);
         record = record_at(streams, reader->tail = next);
+        for (guint at = 0; at < TM_PREFETCH_DISTANCE; at += TM_CACHE_LINE)
+            __builtin_prefetch((const char *)record + at);
     }
     if (G_LIKELY(record->kind != TM_RECORD_NEXT_BLOCK &&
                  record->size >= TM_RECORD_UP_TO(ticks) + record->n_frames * sizeof(guint64) &&
@@ -250,7 +252,8 @@ static guint64 merge(TmStreams *streams, guint64 until)
         for (; record && record->ticks <= turn_ends; record = peek(streams, reader)) {
             if (!budget--)
                 return record->ticks;
-            __builtin_prefetch((const char *)record + 512);
+            if (reader->tail % TM_BLOCK_SIZE < TM_BLOCK_SIZE - TM_PREFETCH_DISTANCE)
+                __builtin_prefetch((const char *)record + TM_PREFETCH_DISTANCE);
             streams->handler->record(reader->thread, record, time_of(streams, record->ticks));
             if (G_UNLIKELY(record->flags & TM_FLAG_PAUSED)) {
                 streams->session->streams[turns[0].stream].n_resumes++;

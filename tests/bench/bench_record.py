@@ -17,10 +17,10 @@ QUERY = """
     with recursive n(i) as (select 1 union all select i + 1 from n where i < {})
     select count(distinct upper(hex(i)) || printf('%d', i % 977)) from n
 """
-THREADS = f"""
-import concurrent.futures, sqlite3
-def work(_): return sqlite3.connect(':memory:').execute({QUERY.format(15000)!r}).fetchall()
-list(concurrent.futures.ThreadPoolExecutor(32).map(work, range(32)))
+THREADS = """
+    use threads;
+    sub work { for (1..8) { my %table = map { ("key $_" => [$_, "value $_"]) } 1..5000 } }
+    $_->join for map { threads->create(\\&work) } 1..32;
 """
 
 
@@ -68,7 +68,7 @@ def memory_stays_level(folder: Path) -> None:
 def main() -> None:
     programs: dict[str, list[object]] = {
         "SQLite, with shallow stacks": [shutil.which("sqlite3"), ":memory:", QUERY.format(1_000_000)],
-        "Python and SQLite on 32 threads": ["/usr/bin/python3", "-c", THREADS],
+        "Perl on 32 threads": [shutil.which("perl"), "-e", THREADS],
     }
     if measure.PYTHON_AST.exists():
         # What python-ast.sh runs.

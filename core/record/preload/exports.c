@@ -10,7 +10,8 @@ static const void *dynamic_entry(const struct link_map *map, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
-            return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0));
+            return (void *)(entry->d_un.d_ptr +
+                            (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0));
     return NULL;
 }
 

@@ -67,7 +67,7 @@ static inline void record_block(TmRecordKind kind, const void *block, size_t siz
     if (!likely(writer))
         return;
 
-    TmRecord *record = tm_writer_begin_with_stack(writer, kind, TM_RECORD_UP_TO(length), caller);
+    TmRecord *record = tm_writer_begin_block(writer, kind, caller);
     if (likely(record)) {
         record->address = (uintptr_t)block;
         record->length = size;

@@ -164,7 +164,8 @@ static void unload(Module *module, const struct link_map *map)
 
     if (!atomic_compare_exchange_strong(&module->map, &map, NULL))
         return;
-    tm_unwinders_forget(span.start, span.start + span.size);
+    tm_forget_rules(span.start, span.start + span.size);
+    tm_recorder.n_unloads++;
     tm_emit(&(TmRecord){TM_RECORD_UNLOAD, .address = span.start}, NULL, NULL, 0);
 }
 

@@ -6,7 +6,7 @@
 
 #include <sys/single_threaded.h>
 
-#include "record/preload/unwinder.h"
+#include "record/preload/stack-memo.h"
 #include "record/ticks.h"
 
 #pragma GCC visibility push(hidden)
@@ -17,12 +17,18 @@
 #define TM_N_WRITERS 4
 
 typedef struct {
+    uint32_t n_unloads; /* when it was last emptied */
+    TmStackMemo memo;
+    TmUnwinder unwinder;
+} TmStackState;
+
+typedef struct {
     volatile bool busy;
     uint32_t process; /* for which the stream was opened */
     uint32_t at;      /* where the next record goes, in the session's blocks */
     uint32_t limit;
     TmStream *stream; /* NULL if none could be had */
-    TmUnwinder *unwinder;
+    TmStackState *stacks;
 } TmWriter;
 
 typedef struct {
@@ -37,6 +43,7 @@ typedef struct {
     bool commits;
 
     bool counts_cycles;
+    _Atomic uint32_t n_unloads;
     TmSession *session;
     char session_id[16];
     int session_number;
@@ -77,6 +84,10 @@ bool tm_writer_next_block(TmWriter *writer);
 TmRecord *tm_writer_begin_with_stack(TmWriter *writer, TmRecordKind kind, size_t size,
                                      const TmRegisters *caller);
 
+/* The same for a stack that is not in the memo, but may be worth remembering. */
+TmRecord *tm_writer_begin_with_new_stack(TmWriter *writer, TmRecordKind kind, size_t size,
+                                         const TmRegisters *caller);
+
 /* Writes a record of any kind. `caller` and `text` may be NULL. With TM_FLAG_PAUSED it returns
  * once the collector has handled the record. */
 void tm_emit(const TmRecord *fields, const TmRegisters *caller, const char *text, size_t length);
@@ -108,10 +119,30 @@ static inline TmRecord *tm_writer_begin(TmWriter *writer, TmRecordKind kind, siz
         return NULL;
 
     TmRecord *record = (TmRecord *)&tm_recorder.session->blocks[writer->at];
+    if (writer->at + TM_PREFETCH_DISTANCE < writer->limit)
+        tm_prefetch_for_writing((char *)record + TM_PREFETCH_DISTANCE);
     record->kind = kind;
     record->flags = 0;
     record->size = size;
     record->n_kept = record->n_frames = 0;
+    return record;
+}
+
+static inline TmRecord *tm_writer_begin_block(TmWriter *writer, TmRecordKind kind,
+                                              const TmRegisters *caller)
+{
+    int number = likely(writer->stacks->n_unloads == tm_recorder.n_unloads)
+                     ? tm_memo_find(&writer->stacks->memo, caller)
+                     : -1;
+
+    if (number < 0)
+        return tm_writer_begin_with_new_stack(writer, kind, TM_RECORD_UP_TO(length), caller);
+
+    TmRecord *record = tm_writer_begin(writer, kind, TM_RECORD_UP_TO(length));
+    if (likely(record)) {
+        record->flags = TM_FLAG_REMEMBERED;
+        record->n_kept = number;
+    }
     return record;
 }
 

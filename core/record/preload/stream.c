@@ -8,8 +8,15 @@
 
 __thread TmThread tm_thread;
 
-/* A thread inherits the unwinder of the last one that had its stream, so none is ever freed. */
-static TmUnwinder *unwinders[TM_MAX_STREAMS];
+/* A thread inherits the memory of the last one that had its stream, so none is ever freed. */
+static TmStackState *stack_states[TM_MAX_STREAMS];
+
+static void forget_stacks(TmWriter *writer)
+{
+    writer->stacks->n_unloads = tm_recorder.n_unloads;
+    tm_memo_reset(&writer->stacks->memo);
+    tm_unwinder_reset(&writer->stacks->unwinder);
+}
 
 /* Wakes the collector, and sleeps a little unless `word` has changed. */
 static bool wait_for_collector(_Atomic uint32_t *word, uint32_t value)
@@ -47,6 +54,8 @@ static bool move_to_new_block(TmWriter *writer)
         if (block != NO_BLOCK) {
             writer->at = block * TM_BLOCK_SIZE;
             writer->limit = writer->at + TM_BLOCK_SIZE - TM_RECORD_UP_TO(address);
+            for (uint32_t at = 0; at < TM_PREFETCH_DISTANCE; at += TM_CACHE_LINE)
+                tm_prefetch_for_writing(&session->blocks[writer->at + at]);
             return true;
         }
         wait_for_collector(&session->n_rounds, round);
@@ -122,14 +131,14 @@ static void open_stream(TmWriter *writer)
         return;
 
     size_t index = stream - session->streams;
-    if (!unwinders[index])
-        unwinders[index] = tm_private_memory(sizeof(TmUnwinder));
-    if (!unwinders[index] || !move_to_new_block(writer)) {
+    if (!stack_states[index])
+        stack_states[index] = tm_private_memory(sizeof(TmStackState));
+    if (!stack_states[index] || !move_to_new_block(writer)) {
         session->states[index] = TM_STREAM_FREE;
         return;
     }
-    writer->unwinder = unwinders[index];
-    tm_unwinder_reset(writer->unwinder);
+    writer->stacks = stack_states[index];
+    forget_stacks(writer);
     stream->head = stream->first = writer->at;
     stream->process = writer->process;
     stream->thread = tm_syscall(SYS_gettid);
@@ -168,7 +177,7 @@ TmWriter *tm_writer_acquire_slowly(void)
         /* Handlers do not nest this deep: they left by longjmp, and their writers are free. */
         if (writer->at != writer->stream->head)
             writer->process = 0;
-        tm_unwinder_reset(writer->unwinder);
+        forget_stacks(writer);
     }
     writer->busy = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -188,7 +197,7 @@ static inline TmRecord *begin_with_frames(TmWriter *writer, TmRecordKind kind, s
 
     if (likely(record)) {
         uint64_t *out = (uint64_t *)((char *)record + size);
-        const TmFrame *frames = &writer->unwinder->frames[first];
+        const TmFrame *frames = &writer->stacks->unwinder.frames[first];
         for (uint32_t i = 0; i < count; i++)
             out[i] = frames[i].registers.ip;
         record->n_kept = first;
@@ -197,14 +206,17 @@ static inline TmRecord *begin_with_frames(TmWriter *writer, TmRecordKind kind, s
     return record;
 }
 
-TmRecord *tm_writer_begin_with_stack(TmWriter *writer, TmRecordKind kind, size_t size,
-                                     const TmRegisters *caller)
+static inline void unwind(TmWriter *writer, const TmRegisters *caller)
 {
-    TmUnwinder *unwinder = writer->unwinder;
+    if (!likely(writer->stacks->n_unloads == tm_recorder.n_unloads))
+        forget_stacks(writer);
+    tm_unwind(&writer->stacks->unwinder, caller, tm_modules_find_index, writer);
+}
+
+static inline TmRecord *begin_with_unwound_stack(TmWriter *writer, TmRecordKind kind, size_t size)
+{
+    const TmUnwinder *unwinder = &writer->stacks->unwinder;
     TmRecord *record;
-
-    tm_unwind(unwinder, caller, tm_modules_find_index, writer);
-
     uint32_t n_sent = unwinder->n_kept;
     for (; unwinder->depth - n_sent > TM_MAX_RECORD_FRAMES; n_sent += TM_MAX_RECORD_FRAMES) {
         record = begin_with_frames(writer, TM_RECORD_FRAMES, TM_RECORD_UP_TO(ticks), n_sent,
@@ -217,6 +229,33 @@ TmRecord *tm_writer_begin_with_stack(TmWriter *writer, TmRecordKind kind, size_t
     if (!likely(!unwinder->cut) && record)
         record->flags = TM_FLAG_CUT_STACK;
     return record;
+}
+
+TmRecord *tm_writer_begin_with_stack(TmWriter *writer, TmRecordKind kind, size_t size,
+                                     const TmRegisters *caller)
+{
+    unwind(writer, caller);
+    return begin_with_unwound_stack(writer, kind, size);
+}
+
+TmRecord *tm_writer_begin_with_new_stack(TmWriter *writer, TmRecordKind kind, size_t size,
+                                         const TmRegisters *caller)
+{
+    TmUnwinder *unwinder = &writer->stacks->unwinder;
+
+    unwind(writer, caller);
+
+    int number = tm_memo_offer(&writer->stacks->memo, unwinder);
+    if (number >= 0) {
+        TmRecord *record =
+            begin_with_unwound_stack(writer, TM_RECORD_REMEMBER, TM_RECORD_UP_TO(address));
+        if (!record)
+            return NULL;
+        record->address = number;
+        tm_writer_publish(writer, record);
+        unwinder->n_kept = unwinder->depth;
+    }
+    return begin_with_unwound_stack(writer, kind, size);
 }
 
 void tm_emit(const TmRecord *fields, const TmRegisters *caller, const char *text, size_t length)

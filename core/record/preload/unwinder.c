@@ -17,7 +17,6 @@ typedef struct {
 } CachedRule;
 
 static alignas(64) CachedRule cache[1 << CACHE_BITS][CACHE_WAYS];
-static _Atomic uint32_t n_unloads;
 
 #define load(pointer) atomic_load_explicit(pointer, memory_order_acquire)
 #define store(pointer, value) atomic_store_explicit(pointer, value, memory_order_release)
@@ -48,7 +47,7 @@ static inline TmRule find_rule(uintptr_t ip, TmFindIndexFunc find_index, void *d
     return learn_rule(set, ip, find_index, data);
 }
 
-void tm_unwinders_forget(uintptr_t start, uintptr_t end)
+void tm_forget_rules(uintptr_t start, uintptr_t end)
 {
     for (size_t set = 0; set < 1 << CACHE_BITS; set++) {
         for (CachedRule *entry = cache[set]; entry < cache[set] + CACHE_WAYS; entry++) {
@@ -58,7 +57,6 @@ void tm_unwinders_forget(uintptr_t start, uintptr_t end)
             }
         }
     }
-    n_unloads++;
 }
 
 /* Hand-made stacks and wrong unwind tables lead anywhere, and must not crash the program. */
@@ -173,10 +171,6 @@ void tm_unwind(TmUnwinder *unwinder, const TmRegisters *from, TmFindIndexFunc fi
     uint32_t n_fresh = 0;
     TmRule rule;
 
-    if (!likely(unwinder->n_unloads == load(&n_unloads))) {
-        unwinder->n_unloads = load(&n_unloads);
-        tm_unwinder_reset(unwinder);
-    }
     unwinder->cut = false;
 
     /* Frames of the last stack that may still be there. */

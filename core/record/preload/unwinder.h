@@ -23,7 +23,6 @@ typedef struct {
     /* Private. */
     uint32_t n_checkable;  /* `depth`, or 0 if the frames did not all come from rules */
     uint32_t n_without_bp; /* the outermost frames that do not depend on bp */
-    uint32_t n_unloads;
     uintptr_t readable_pages[TM_N_READABLE_PAGES];
 
     TmFrame frames[TM_MAX_DEPTH]; /* outermost first */
@@ -41,5 +40,5 @@ static inline void tm_unwinder_reset(TmUnwinder *unwinder)
     unwinder->depth = unwinder->n_checkable = 0;
 }
 
-/* The code in [start, end) is gone: no thread may use what it learned of it. */
-void tm_unwinders_forget(uintptr_t start, uintptr_t end);
+/* The code in [start, end) is gone. Drops its rules; each unwinder must also be reset. */
+void tm_forget_rules(uintptr_t start, uintptr_t end);

@@ -52,6 +52,12 @@ static inline bool tm_syscall_failed(long result)
     return (unsigned long)result > -4096UL;
 }
 
+/* The collector's processor has read these lines last, and is slow to give them up. */
+static inline void tm_prefetch_for_writing(const void *address)
+{
+    __asm__("prefetchw (%0)" : : "r"(address));
+}
+
 #define TM_JUMP_SIZE 16
 
 /* endbr64; movabs $target, %rax; jmp *%rax */

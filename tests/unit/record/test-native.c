@@ -83,8 +83,8 @@ static guint check_rows(const TmTrace *trace, const GArray *blocks, gboolean who
 static TmTrace *open_bytes(const void *bytes, gsize length)
 {
     g_unlink(path);
-    g_assert_true(
-        g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_assert_true(g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE,
+                                           0600, NULL));
     return tm_trace_open(path, NULL, NULL, NULL);
 }
 
