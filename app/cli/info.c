@@ -119,7 +119,7 @@ static void add_advice(GString *out, const TmTrace *trace)
 
 int cli_info(int argc, char **argv)
 {
-    g_auto(CliTraceOptions) options = {0};
+    g_auto(CliTraceOptions) options = {.shows_no_names = TRUE};
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) out = g_string_new("");
     g_autoptr(GOptionContext) context =
