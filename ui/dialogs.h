@@ -26,3 +26,7 @@ void tm_set_accessible_label(gpointer widget, const char *label);
 
 /* Whether the key is one that opens a context menu. */
 gboolean tm_is_menu_key(guint key, GdkModifierType modifiers);
+
+/* Gives `widget` the event controller. Pairs of a signal's name and a handler follow, and then
+ * NULL; handlers get the widget first and the controller last. */
+void tm_listen(gpointer widget, gpointer controller, ...) G_GNUC_NULL_TERMINATED;

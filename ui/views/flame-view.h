@@ -21,3 +21,6 @@ void tm_flame_view_set_selected(TmFlameView *self, TmLineId id);
 
 /* What a right click opens; none by default. */
 void tm_flame_view_set_menu(TmFlameView *self, GMenuModel *menu);
+
+/* Where a box is drawn. */
+graphene_rect_t tm_flame_view_bounds(TmFlameView *self, guint32 index);

@@ -1,0 +1,8 @@
+#include "application.h"
+
+int main(int argc, char **argv)
+{
+    g_autoptr(TmApplication) application = tm_application_new();
+
+    return g_application_run(G_APPLICATION(application), argc, argv);
+}

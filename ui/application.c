@@ -1,0 +1,140 @@
+#include "application.h"
+
+#include <glib-unix.h>
+
+#include "actions.h"
+#include "inspect.h"
+#include "window.h"
+
+struct _TmApplication {
+    AdwApplication parent;
+    char *profile;
+    char *symbol_path;
+    gboolean wants_version;
+};
+
+G_DEFINE_FINAL_TYPE(TmApplication, tm_application, ADW_TYPE_APPLICATION)
+
+const char *tm_application_get_symbol_path(TmApplication *self)
+{
+    return self->symbol_path;
+}
+
+static void open_window(TmApplication *self, const char *path)
+{
+    TmWindow *window = tm_window_new(GTK_APPLICATION(self));
+
+    if (path)
+        tm_window_open(window, path);
+    if (self->profile)
+        tm_window_apply_profile(window, self->profile);
+    gtk_window_present(GTK_WINDOW(window));
+}
+
+static void activate(GApplication *application)
+{
+    open_window(TM_APPLICATION(application), NULL);
+}
+
+static void open_files(GApplication *application, GFile **files, int n_files, const char *hint)
+{
+    for (int i = 0; i < n_files; i++) {
+        g_autofree char *uri = g_file_get_uri(files[i]);
+        const char *path = g_file_peek_path(files[i]);
+
+        open_window(TM_APPLICATION(application), path ? path : uri);
+    }
+}
+
+/* Closing a window is what saves its tabs. */
+static gboolean close_windows(gpointer application)
+{
+    g_autoptr(GList) windows = g_list_copy(gtk_application_get_windows(application));
+
+    for (GList *window = windows; window; window = window->next)
+        if (g_list_find(gtk_application_get_windows(application), window->data))
+            gtk_window_close(window->data);
+    return G_SOURCE_REMOVE;
+}
+
+TM_ACTION(quit, TmApplication)
+{
+    close_windows(self);
+}
+
+static void choose_style(GSimpleAction *action, GVariant *state, gpointer data)
+{
+    const char *style = tm_action_text(state);
+
+    g_simple_action_set_state(action, state);
+    adw_style_manager_set_color_scheme(adw_style_manager_get_default(),
+                                       g_str_equal(style, "dark")    ? ADW_COLOR_SCHEME_FORCE_DARK
+                                       : g_str_equal(style, "light") ? ADW_COLOR_SCHEME_FORCE_LIGHT
+                                                                     : ADW_COLOR_SCHEME_DEFAULT);
+}
+
+static void startup(GApplication *application)
+{
+    static const GActionEntry entries[] = {{"quit", quit},
+                                           {"style", NULL, "s", "'system'", choose_style}};
+
+    G_APPLICATION_CLASS(tm_application_parent_class)->startup(application);
+    g_action_map_add_action_entries(G_ACTION_MAP(application), entries, G_N_ELEMENTS(entries),
+                                    application);
+    gtk_window_set_default_icon_name(TM_APPLICATION_ID);
+    g_unix_signal_add(SIGINT, close_windows, application);
+    if (g_getenv("TIDEMARK_INSPECT"))
+        tm_inspect_start();
+}
+
+static int handle_local_options(GApplication *application, GVariantDict *options)
+{
+    if (!TM_APPLICATION(application)->wants_version)
+        return -1;
+    g_print("tidemark %s\n", TM_VERSION);
+    return 0;
+}
+
+TmApplication *tm_application_new(void)
+{
+    /* Each start is a process of its own, so that one huge trace takes no other window down. */
+    return g_object_new(TM_TYPE_APPLICATION, "application-id", TM_APPLICATION_ID, "flags",
+                        G_APPLICATION_HANDLES_OPEN | G_APPLICATION_NON_UNIQUE, NULL);
+}
+
+static void finalize(GObject *object)
+{
+    g_free(TM_APPLICATION(object)->profile);
+    g_free(TM_APPLICATION(object)->symbol_path);
+    G_OBJECT_CLASS(tm_application_parent_class)->finalize(object);
+}
+
+static void tm_application_class_init(TmApplicationClass *class)
+{
+    GApplicationClass *application_class = G_APPLICATION_CLASS(class);
+
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    application_class->startup = startup;
+    application_class->activate = activate;
+    application_class->open = open_files;
+    application_class->handle_local_options = handle_local_options;
+}
+
+static void tm_application_init(TmApplication *self)
+{
+    const GOptionEntry entries[] = {
+        {"profile", 0, 0, G_OPTION_ARG_FILENAME, &self->profile,
+         "Lay the tabs out by this .wpaProfile", "FILE"},
+        {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &self->symbol_path,
+         "Look for symbols on this path", "PATH"},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &self->wants_version, "Print the version", NULL},
+        {NULL},
+    };
+
+    g_set_application_name("Tidemark");
+    g_application_add_main_option_entries(G_APPLICATION(self), entries);
+    g_application_set_option_context_parameter_string(G_APPLICATION(self), "[TRACE…]");
+    g_application_set_option_context_summary(
+        G_APPLICATION(self),
+        "Shows memory traces: Tidemark's own, heaptrack's, and Windows .etl files.");
+}

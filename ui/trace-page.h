@@ -1,0 +1,11 @@
+/* What a trace holds and what it cannot tell: its advice, notices and facts. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "store/trace.h"
+
+GtkWidget *tm_trace_page_new(const TmTrace *trace);
+
+/* A row of plain text for a boxed list. */
+GtkWidget *tm_text_row_new(const char *title, const char *subtitle);
