@@ -6,13 +6,15 @@
 
 #define MAX_FILE_MB 16
 
-static void keep_first_error(void *parser, xmlError *error)
+static void keep_first_error(void *data, xmlError *error)
 {
-    GError **first = ((xmlParserCtxt *)parser)->_private;
+    const xmlParserCtxt *parser = data;
+    GError **first = parser->_private;
+    int line = error->line || !parser->input ? error->line : parser->input->line;
     g_autofree char *message = g_utf8_make_valid(error->message ? error->message : "", -1);
 
     if (!*first && error->level == XML_ERR_FATAL)
-        g_set_error(first, TM_ERROR, TM_ERROR_FORMAT, "%d: not well-formed XML: %s", error->line,
+        g_set_error(first, TM_ERROR, TM_ERROR_FORMAT, "%d: not well-formed XML: %s", line,
                     g_strstrip(g_strdelimit(message, "\n", ' ')));
 }
 
@@ -37,10 +39,12 @@ TmXml *tm_xml_parse(GBytes *bytes, const char *name, GError **error)
     xmlInitParser();
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &first;
-    parser->sax->serror = (xmlStructuredErrorFunc)keep_first_error;
+    /* The thread's handler, unlike the parser's, also hears of bytes that fit no encoding. */
+    xmlSetStructuredErrorFunc(parser, (xmlStructuredErrorFunc)keep_first_error);
     parser->sax->internalSubset = refuse_doctype;
     g_autoptr(TmXml) xml = xmlCtxtReadMemory(parser, size ? data : " ", (int)MAX(size, 1), NULL,
                                              NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    xmlSetStructuredErrorFunc(NULL, NULL);
     xmlFreeParserCtxt(parser);
 
     if (first) {
