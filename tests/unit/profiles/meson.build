@@ -1,4 +1,5 @@
 unit_tests += {
+  'export': files('test-export.c'),
   'profiles': files('test-profiles.c'),
   'query': files('test-query.c'),
 }
