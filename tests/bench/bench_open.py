@@ -1,0 +1,55 @@
+"""Opening a trace and regrouping it, beside heaptrack_print and DuckDB."""
+
+import shutil
+
+from bench.measure import compare, median, python_ast, row, seconds_text
+from bench.queries import Figures, group_by, time_duckdb, time_queries
+from support.paths import CLI
+
+
+def beside_duckdb(ours: Figures) -> None:
+    if not shutil.which("duckdb"):
+        row("Regrouping beside DuckDB", "not run: no duckdb on PATH (conda-forge has duckdb-cli)")
+        return
+    last = ours.ranges["pan"][-1]
+    works = {
+        "jump table": ("Regroup after a jump", 10, [group_by("process, stack", span) for span in ours.ranges["jump"]]),
+        "pan table": ("Regroup after a 1% pan", 100, [group_by("process, stack", span) for span in ours.ranges["pan"]]),
+        "keys by stack": ("New keys: stack, type, thread", 2, [group_by("stack, thread", last)] * 5),
+        "keys by function": ("New keys: function, type", 2, [group_by("function", last)] * 5),
+        "keys by size": ("New keys: size bucket, type, stack", 2, [group_by("ceil(log2(size + 1)), stack", last)] * 5),
+        "filter by frame": ("New filter: a frame that most stacks have", 2, [group_by("process, stack", last)] * 5),
+        "filter by size": ("New filter: size above 64", 2, [group_by("process, stack", last, "size > 64")] * 5),
+    }
+    peer = time_duckdb(python_ast("tidemark"), {name: queries for name, (_, _, queries) in works.items()})
+    for name, (work, target, _) in works.items():
+        compare(work, ours[name], "DuckDB", peer[name], target)
+
+
+def growth(work: str, small: float, large: float, limit: float) -> None:
+    ours = f"{seconds_text(small)}; {seconds_text(large)} at 12× the events"
+    row(work, ours, "", f"{large / small:.2f}×", f"at most {limit:g}×", large <= small * limit)
+
+
+def memory(work: str, figures: Figures, limit: int) -> None:
+    ours = f"{figures['peak bytes'] / 2**20:,.0f} MB for {figures['rows']:,.0f} allocations"
+    row(work, ours, "", f"{figures.bytes_a_row():.1f} B each", f"at most {limit} B", figures.bytes_a_row() <= limit)
+
+
+def main() -> None:
+    theirs = python_ast("heaptrack")
+    printed = median(["heaptrack_print", theirs]).wall
+    imported, small, large = map(time_queries, (theirs, python_ast("tidemark"), python_ast("tidemark", 12)))
+
+    first_report = median([CLI, "report", theirs, "--table", "heap"]).wall
+    compare("A heaptrack file, to the first report", first_report, "heaptrack_print", printed, 2.5)
+    compare("The same, regrouped after a zoom", imported["jump table"], "heaptrack_print", printed, 200)
+    beside_duckdb(small)
+    growth("Our own trace, to the first table and graph", small.open_time(), large.open_time(), 14)
+    for move in ("jump", "pan"):
+        growth(f"Table and graph after a {move}", *(f[f"{move} table"] + f[f"{move} graph"] for f in (small, large)), 2)
+    memory("Peak memory, heaptrack file", imported, 40)
+    memory("Peak memory, our own trace", small, 40)
+    memory("Peak memory, 12× the events", large, 32)
+    for name in list(small.numbers)[list(small.numbers).index("sort") :]:
+        row(name.capitalize(), f"{seconds_text(small[name])}; {seconds_text(large[name])} at 12× the events")
