@@ -58,6 +58,8 @@ static const TmColumnInfo column_infos[TM_N_COLUMNS] = {
            "The tag that a .stacktags file gives the stack"),
     COLUMN(FREED_BY, "freed-by", "Freed By", TEXT, ORIGIN, LIFETIMES,
            "free, realloc, destroy or exit; empty if never freed"),
+    COLUMN(SUPPRESSED_BY, "suppressed-by", "Suppressed By", TEXT, SITE, LIFETIMES,
+           "The leak suppression that matches the stack, if any"),
     COLUMN(ROW, "row", "Row", NUMBER, ROW, ALL, "The row's number in the table, from 1"),
     COLUMN(ADDRESS, "address", "Address", ADDRESS, ROW, ALL, "Where it lies in memory"),
     COLUMN(ALLOC_TIME, "alloc-time", "AllocTime", TIME, ROW, LIFETIMES,

@@ -1,6 +1,7 @@
 #include "analysis/text-column.h"
 
 #include "analysis/kinds.h"
+#include "findings/suppressions.h"
 
 static guint32 origin_text(const TmTrace *trace, const TmOrigin *origin, TmColumn column,
                            TmStrings *texts)
@@ -151,6 +152,8 @@ static gpointer build(TmTrace *trace, guint variant)
         fill_sources(result, trace, table);
     } else if (column == TM_COLUMN_ALLOCATED_TYPE) {
         fill_allocated_types(result, trace, table);
+    } else if (column == TM_COLUMN_SUPPRESSED_BY) {
+        tm_suppressions_apply(trace, table->kind, result->own_texts, &result->own_values);
     } else if (column == TM_COLUMN_PATH_TREE) {
         fill_path_tree(result, trace, table);
     } else {

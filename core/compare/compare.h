@@ -27,7 +27,8 @@ typedef struct {
 
 typedef struct {
     TmLineId id;      /* holds across comparisons with the same keys */
-    const char *name; /* a key's value, or a frame */
+    const char *name; /* a key's value or a frame, for people */
+    const char *text; /* the same for programs: no units, and "" for a blank */
     TmAmount baseline;
     TmAmount value;
     guint32 parent;      /* TM_NONE for the root */

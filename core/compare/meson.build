@@ -1,0 +1,1 @@
+core_sources += files('browse.c', 'compare.c', 'sources.c', 'write.c')

@@ -27,6 +27,7 @@ typedef struct {
     TmRange range;       /* when it happened; may be a single nanosecond */
     gint64 bytes;        /* of repeated spikes, the highest; of a peak, all of it */
     gint64 count;        /* how many spikes or steps; for the other kinds, how many blocks */
+    gint64 never_freed;  /* how much of `bytes` was never freed, or was left at exit */
     gint64 rate;         /* growth: bytes a second */
     TmTime duration;     /* spikes: how long the middle one lasts */
     const char *frame;   /* module!function; NULL where no stack can be blamed */

@@ -19,3 +19,6 @@ gboolean tm_suppressions_any(const TmTrace *trace);
  * matches its innermost suppressed frame, or 0. */
 void tm_suppressions_apply(const TmTrace *trace, TmTableKind table, TmStrings *texts,
                            TmIds *text_of_site);
+
+/* A pattern matches any part of the text. `*` stands for anything; `^` and `$` tie it to an end. */
+gboolean tm_suppression_matches(const char *pattern, const char *text);

@@ -1,0 +1,112 @@
+/* A comparison as the lines of a table and the boxes of a flame graph. */
+#include "compare/compare.h"
+
+static void push_children(const TmCompared *node, TmIds *pending)
+{
+    for (guint32 i = node->n_children; i-- > 0;)
+        tm_vector_push(pending, node->first_child + i);
+}
+
+void tm_comparison_flatten(const TmComparison *comparison, const TmIdSet *expanded, TmIds *nodes)
+{
+    g_auto(TmIds) pending = {0};
+
+    for (push_children(comparison->nodes.data, &pending); pending.len;) {
+        guint32 node = pending.data[--pending.len];
+        tm_vector_push(nodes, node);
+        if (!expanded || tm_id_set_has(expanded, comparison->nodes.data[node].id))
+            push_children(&comparison->nodes.data[node], &pending);
+    }
+}
+
+guint32 tm_comparison_descend(const TmComparison *comparison, guint32 node, TmIdSet *expanded)
+{
+    const TmCompared *nodes = comparison->nodes.data;
+
+    for (; nodes[node].n_children; node = nodes[node].first_child)
+        if (node)
+            tm_id_set_put(expanded, nodes[node].id, TRUE);
+    return node;
+}
+
+/* Children come after their parent, so one pass from the end sums them. */
+static double *weigh_nodes(const TmComparison *comparison)
+{
+    double *weights = g_new0(double, comparison->nodes.len);
+
+    for (gsize i = comparison->nodes.len; i-- > 1;) {
+        const TmCompared *node = &comparison->nodes.data[i];
+        if (!node->n_children)
+            weights[i] = (double)MAX(ABS(node->baseline.bytes), ABS(node->value.bytes));
+        weights[node->parent] += weights[i];
+    }
+    return weights;
+}
+
+typedef struct {
+    const TmComparison *comparison;
+    TmFlame *flame;
+    TmIds node_of_box;
+} Layout;
+
+static void add_box(Layout *layout, guint32 index, guint32 parent_box, double start, double width)
+{
+    const TmCompared *node = &layout->comparison->nodes.data[index];
+    TmFlameBox box = {
+        .id = node->id,
+        .name = g_strdup(node->name),
+        .key = node->key,
+        .parent = parent_box,
+        .depth = node->depth,
+        .start = start,
+        .width = width,
+        .value = node->value.bytes,
+        .count = node->value.count,
+        .change = tm_compared_difference(node).bytes,
+    };
+
+    tm_vector_push(&layout->flame->boxes, box);
+    tm_vector_push(&layout->node_of_box, index);
+    layout->flame->depth = MAX(layout->flame->depth, node->depth + 1);
+}
+
+static void add_child_boxes(Layout *layout, guint32 index, guint32 box, const double *weights,
+                            double scale, double min_width)
+{
+    const TmCompared *node = &layout->comparison->nodes.data[index];
+    double start = box == TM_NONE ? 0 : layout->flame->boxes.data[box].start;
+
+    for (guint32 child = node->first_child; child < node->first_child + node->n_children; child++) {
+        const TmCompared *candidate = &layout->comparison->nodes.data[child];
+        double width = weights[child] * scale;
+        gboolean is_gap =
+            candidate->is_self && !candidate->n_children && node->key == candidate->key;
+        if (width > 0 && width >= min_width && !is_gap)
+            add_box(layout, child, box, start, width);
+        start += width;
+    }
+}
+
+TmFlame *tm_comparison_flame(const TmComparison *comparison, TmLineId focus, double min_width)
+{
+    const TmCompared *nodes = comparison->nodes.data;
+    g_autofree double *weights = weigh_nodes(comparison);
+    Layout layout = {comparison, tm_flame_new()};
+    g_auto(TmIds) above = {0};
+    guint32 top = focus ? comparison->nodes.len - 1 : 0;
+
+    while (top && nodes[top].id != focus)
+        top--;
+    for (guint32 node = top; node; node = nodes[node].parent)
+        tm_vector_push(&above, node);
+    for (guint32 box = 0; box < above.len; box++)
+        add_box(&layout, above.data[above.len - 1 - box], box ? box - 1 : TM_NONE, 0, 1);
+
+    double scale = weights[top] > 0 ? 1 / weights[top] : 0;
+    add_child_boxes(&layout, top, top ? above.len - 1 : TM_NONE, weights, scale, min_width);
+    for (guint32 box = above.len; box < layout.node_of_box.len; box++)
+        add_child_boxes(&layout, layout.node_of_box.data[box], box, weights, scale, min_width);
+    layout.flame->total = nodes->value.bytes;
+    tm_vector_clear(&layout.node_of_box);
+    return layout.flame;
+}

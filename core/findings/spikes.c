@@ -1,0 +1,248 @@
+/* Spikes: brief rises of a scope's level that stand out from its baseline and its usual swings. */
+#include "base/sort.h"
+#include "findings/search.h"
+
+/* Swings that come more often than this are churn, within the two counts. */
+#define CHURN_PERIOD (50 * TM_MILLISECOND)
+#define FEWEST_CHURN_SWINGS 64
+#define MOST_CHURN_SWINGS 2000
+#define MAX_CAUSES 8
+
+typedef struct {
+    TmTurn top;
+    gint64 height;
+    guint sample; /* the first after it */
+    TmEdge start; /* where it passes a quarter of its height */
+    TmEdge end;
+    TmCause cause;
+} Spike;
+
+typedef TM_VECTOR(Spike) Spikes;
+
+static gint64 level_at_quarters(const Spike *spike, int quarters)
+{
+    return spike->top.level - spike->height / 4 * (4 - quarters);
+}
+
+/* Whether the level comes down to `foot` on both sides before it passes this top. Going both ways
+ * at once keeps the work for all tops near linear. */
+static gboolean is_summit(const TmScope *scope, gsize top, gint64 foot)
+{
+    const TmTurn *turns = scope->turns.data;
+    gboolean left_is_down = FALSE;
+    gboolean right_is_down = FALSE;
+
+    for (gsize distance = 1; !left_is_down || !right_is_down; distance++) {
+        if (!left_is_down) {
+            if (distance > top || turns[top - distance].level >= turns[top].level)
+                return FALSE;
+            left_is_down = turns[top - distance].level <= foot;
+        }
+        if (!right_is_down) {
+            if (top + distance >= scope->turns.len ||
+                turns[top + distance].level > turns[top].level)
+                return FALSE;
+            right_is_down = turns[top + distance].level <= foot;
+        }
+    }
+    return TRUE;
+}
+
+/* Lists the summits that stand out, highest first. */
+static void list_spikes(const TmSearch *search, Spikes *spikes)
+{
+    const TmScope *scope = search->scope;
+    TmLevels baseline = tm_levels_baseline(&search->scope->levels);
+    g_auto(TmValues) depths = {0}; /* by turn: the height, negated to sort */
+    g_auto(TmBytes) samples = {0};
+    g_auto(TmIds) summits = {0};
+    guint sample = 1;
+
+    tm_vector_resize(&depths, scope->turns.len);
+    tm_vector_resize(&samples, scope->turns.len);
+    for (gsize i = 1; i < scope->turns.len; i += 2) {
+        Spike spike = {scope->turns.data[i]};
+        while (sample < TM_LAST_SAMPLE && spike.top.edge.allocs > scope->samples[sample].allocs)
+            sample++;
+
+        gint64 base = MAX(baseline.at[sample - 1], baseline.at[sample]);
+        spike.height = spike.top.level - base;
+        depths.data[i] = -spike.height;
+        samples.data[i] = sample;
+        if (spike.height >= MAX(TM_MIN_RISE / 2, base / 40) &&
+            is_summit(scope, i, level_at_quarters(&spike, 1)))
+            tm_vector_push(&summits, i);
+    }
+    tm_sort_ids(&summits, depths.data);
+
+    gsize often = CLAMP((scope->life.to - scope->life.from) / CHURN_PERIOD, FEWEST_CHURN_SWINGS,
+                        MOST_CHURN_SWINGS);
+    gint64 churn = summits.len > often ? -depths.data[summits.data[often]] : 0;
+    for (gsize i = 0; i < summits.len; i++) {
+        guint32 top = summits.data[i];
+        Spike spike = {scope->turns.data[top], -depths.data[top], samples.data[top]};
+        if (spike.height >= MAX(TM_MIN_RISE, spike.top.level / 20) && spike.height / 2 >= churn)
+            tm_vector_push(spikes, spike);
+    }
+}
+
+/* What the row adds to the current scope. */
+static gint64 size_in_scope(const TmSearch *search, guint32 row)
+{
+    const TmSurvey *survey = search->survey;
+
+    return &survey->scopes.data[tm_survey_scope_of_row(survey, row)] == search->scope
+               ? tm_table_size(survey->table, row)
+               : 0;
+}
+
+static void step_forward(const TmSearch *search, TmTurn *place)
+{
+    gboolean is_free;
+    gint64 size =
+        size_in_scope(search, tm_table_step(search->survey->table, &place->edge, &is_free));
+
+    place->level += is_free ? -size : size;
+}
+
+static void step_back(const TmSearch *search, TmTurn *place)
+{
+    const TmTable *table = search->survey->table;
+    guint32 event = tm_edge_event(place->edge) - 1;
+
+    if (table->event_is_free.data[event / 64] >> (event % 64) & 1)
+        place->level += size_in_scope(search, table->freed_row.data[--place->edge.frees]);
+    else
+        place->level -= size_in_scope(search, --place->edge.allocs);
+}
+
+static void weigh_row(const TmSearch *search, guint32 row, int sign, TmWeights *weights)
+{
+    TmWeight weight = {search->node_of_site[search->survey->table->site.data[row]],
+                       sign * size_in_scope(search, row)};
+
+    if (weights->len && weights->data[weights->len - 1].node == weight.node)
+        weights->data[weights->len - 1].bytes += weight.bytes;
+    else if (weight.bytes)
+        tm_vector_push(weights, weight);
+}
+
+/* Blames the steep middle of the rise, where other stacks have had the least time to interfere. */
+static void trace_spike(TmSearch *search, Spike *spike)
+{
+    const TmTable *table = search->survey->table;
+    TmWeights weights = {0};
+    TmTurn start = spike->top;
+    TmTurn end = spike->top;
+    TmEdge high = spike->top.edge;
+
+    while (end.level > level_at_quarters(spike, 1))
+        step_forward(search, &end);
+    for (; start.level > level_at_quarters(spike, 1); step_back(search, &start))
+        high = start.level >= level_at_quarters(spike, 3) ? start.edge : high;
+    spike->start = start.edge;
+    spike->end = end.edge;
+
+    for (guint32 row = start.edge.allocs; row < high.allocs; row++)
+        if (table->free_number.data[row] >= high.frees)
+            weigh_row(search, row, 1, &weights);
+    for (guint32 number = start.edge.frees; number < high.frees; number++)
+        if (table->freed_row.data[number] < start.edge.allocs)
+            weigh_row(search, table->freed_row.data[number], -1, &weights);
+    spike->cause = tm_blame(search->blame, &weights);
+}
+
+/* The blocks of the selected cause that came and went with the spike. */
+static gint64 measure_spike(const TmSearch *search, const Spike *spike, TmRange *range)
+{
+    const TmTable *table = search->survey->table;
+    guint64 margin = (tm_edge_event(spike->end) - tm_edge_event(spike->start)) / 2 + 16;
+    guint32 first_row = TM_NONE;
+    guint32 last_free = 0;
+    gint64 bytes = 0;
+
+    for (guint32 row = spike->start.allocs - MIN(margin, spike->start.allocs);
+         row < spike->top.edge.allocs; row++) {
+        guint32 number = table->free_number.data[row];
+        if (number < spike->top.edge.frees || number >= spike->end.frees + margin ||
+            !size_in_scope(search, row) || !tm_search_covers(search, table->site.data[row]) ||
+            tm_site_is_kept(table, table->site.data[row]))
+            continue;
+        bytes += tm_table_size(table, row);
+        first_row = MIN(first_row, row);
+        last_free = MAX(last_free, number);
+    }
+    if (bytes)
+        *range = (TmRange){MAX(tm_table_alloc_time(table, first_row), 0),
+                           tm_packed_get(&table->free_time, last_free) + 1};
+    return bytes;
+}
+
+/* Start-up, and the last of a program's work before it tidies up, are no spikes by themselves. */
+static gboolean is_in_mid_life(const TmSearch *search, const Spike *spike, TmRange range)
+{
+    TmTime life = search->scope->life.to - search->scope->life.from;
+
+    return spike->sample > search->start_up &&
+           (range.to <= tm_scope_time(search->scope, TM_WIND_DOWN) ||
+            range.to - range.from < life / 20);
+}
+
+/* Gathers the spikes that have the frame of the first, and sets their heights to 0. */
+static void gather(TmSearch *search, Spike *first, Spike *end)
+{
+    guint32 frame = tm_cause_frame(&first->cause);
+    TmCause cause = first->cause;
+    g_auto(TmValues) durations = {0};
+    gboolean any_in_mid_life = FALSE;
+
+    for (const Spike *spike = first; spike < end; spike++)
+        if (tm_cause_frame(&spike->cause) == frame)
+            tm_cause_widen(&cause, &spike->cause);
+
+    TmLead lead = tm_search_lead(search, cause);
+    TmLevels levels = tm_slice_levels(search->all, TM_COUNT_ALL, search);
+    TmLevels baseline = tm_levels_baseline(&levels);
+    for (guint i = 0; i <= TM_LAST_SAMPLE; i++)
+        levels.at[i] -= baseline.at[i];
+
+    gint64 spread = tm_levels_spread(&levels);
+    for (Spike *spike = first; spike < end; spike++) {
+        if (tm_cause_frame(&spike->cause) != frame)
+            continue;
+
+        TmRange range = {0};
+        gint64 height = spike->height;
+        gint64 bytes = height / 12 >= spread ? measure_spike(search, spike, &range) : 0;
+        spike->height = 0;
+        if (bytes < MAX(height / 2, TM_MIN_RISE))
+            continue;
+        lead.smallest = durations.len ? MIN(lead.smallest, bytes) : bytes;
+        lead.finding.bytes = MAX(lead.finding.bytes, bytes);
+        tm_range_cover(&lead.finding.range, range);
+        tm_vector_push(&durations, range.to - 1 - range.from);
+        any_in_mid_life |= is_in_mid_life(search, spike, range);
+    }
+    if (any_in_mid_life) {
+        lead.finding.kind = TM_FINDING_SPIKE;
+        lead.finding.count = (gint64)durations.len;
+        lead.finding.duration = tm_median(durations.data, durations.len);
+        tm_vector_push(&search->leads, lead);
+    }
+}
+
+void tm_search_spikes(TmSearch *search)
+{
+    Spikes spikes = {0};
+
+    list_spikes(search, &spikes);
+    for (gsize i = 0; i < spikes.len; i++)
+        trace_spike(search, &spikes.data[i]);
+    for (gsize i = 0, n_causes = 0; i < spikes.len && n_causes < MAX_CAUSES; i++) {
+        if (spikes.data[i].height) {
+            gather(search, &spikes.data[i], spikes.data + spikes.len);
+            n_causes++;
+        }
+    }
+    tm_vector_clear(&spikes);
+}
