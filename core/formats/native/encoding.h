@@ -12,6 +12,7 @@
 #define TM_NATIVE_MAX_CHUNK (64U << 20)
 /* All chunks together may expand to one such chunk plus this many times their stored size. */
 #define TM_NATIVE_MAX_RATIO 1000
+#define TM_NATIVE_MAX_EVENTS (1U << 18) /* in one chunk */
 #define TM_MAX_NUMBER_SIZE 10
 
 /* Numbers are little-endian. A zstd frame of `stored_size` bytes follows. */
@@ -110,11 +111,14 @@ static inline guint64 tm_get_number(TmCursor *in)
     return 0;
 }
 
+static inline gint64 tm_unzigzag(guint64 value)
+{
+    return (gint64)(value >> 1 ^ -(value & 1));
+}
+
 static inline gint64 tm_get_signed(TmCursor *in)
 {
-    guint64 value = tm_get_number(in);
-
-    return (gint64)(value >> 1 ^ -(value & 1));
+    return tm_unzigzag(tm_get_number(in));
 }
 
 /* A number that must be less than `count`. */

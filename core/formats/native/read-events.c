@@ -1,4 +1,5 @@
 /* Processes, and their heap and commit events. */
+#include "formats/native/event-columns.h"
 #include "formats/native/reader.h"
 #include "store/block-map.h"
 #include "store/commit-map.h"
@@ -129,7 +130,7 @@ static void end_process(Events *events, guint32 id)
 
 typedef struct {
     TmEventKind kind;
-    guint32 stack;
+    guint64 stack;
     guint64 address;
     guint64 size;
 } Event;
@@ -167,56 +168,95 @@ static inline void apply_to_heap(Events *events, const Origin *origin, const Eve
     }
 }
 
-static void read_events(Events *events, TmCursor *in)
+/* The next entry of each column, and where the columns end. */
+typedef struct {
+    const guint64 *next[TM_N_EVENT_COLUMNS];
+    const guint64 *end[TM_N_EVENT_COLUMNS];
+} Position;
+
+static inline gboolean take(Position *position, TmEventColumn column, guint64 *value)
 {
-    TmCursor columns[TM_N_EVENT_COLUMNS];
-    gsize n_nodes = events->builder->trace->stacks.nodes.items.len;
-    const Origin *origin = NULL;
-    Event event = {0};
-    guint64 time = 0;
+    *value = *position->next[column];
+    return position->next[column]++ < position->end[column];
+}
 
-    tm_get_columns(in, columns, TM_N_EVENT_COLUMNS);
-    for (TmCursor kinds = columns[TM_EVENT_COLUMN_KIND]; kinds.at < kinds.end && !in->damaged;) {
-        event.kind = *kinds.at++;
-        if (event.kind == TM_EVENT_ORIGIN) {
-            guint32 id = tm_get_id(&columns[TM_EVENT_COLUMN_ORIGIN], events->origins.len);
-            origin = columns[TM_EVENT_COLUMN_ORIGIN].damaged ? NULL : &events->origins.data[id];
-            continue;
-        }
-        time += tm_get_number(&columns[TM_EVENT_COLUMN_TIME]);
-        if (event.kind <= TM_EVENT_REALLOC_FREE)
-            event.address += tm_get_signed(&columns[TM_EVENT_COLUMN_ADDRESS]);
-        if (event.kind == TM_EVENT_ALLOCATE)
-            event.stack += (guint32)tm_get_signed(&columns[TM_EVENT_COLUMN_STACK]);
-        if (event.kind == TM_EVENT_ALLOCATE ||
-            (event.kind <= TM_EVENT_REALLOC_FREE && origin && origin->heap == TM_NONE))
-            event.size = tm_get_number(&columns[TM_EVENT_COLUMN_SIZE]);
-        if (G_UNLIKELY(
-                !origin || event.kind > TM_EVENT_EXIT || event.stack >= n_nodes ||
-                time > (guint64)TM_MAX_TIME ||
-                (columns[TM_EVENT_COLUMN_TIME].damaged | columns[TM_EVENT_COLUMN_ADDRESS].damaged |
-                 columns[TM_EVENT_COLUMN_STACK].damaged | columns[TM_EVENT_COLUMN_SIZE].damaged))) {
-            in->damaged = TRUE;
-            return;
-        }
+/* Most of the time would otherwise go to waiting for these. Unless it is inlined at once, gcc
+ * takes a function that only prefetches to have no effect, and drops the call. */
+G_ALWAYS_INLINE static inline void look_ahead(const TmBlockMap *blocks, const Position *position)
+{
+    guint64 address = position->next[TM_EVENT_COLUMN_ADDRESS][TM_EVENT_LOOKAHEAD - 1];
+    guint64 stack = position->next[TM_EVENT_COLUMN_STACK][TM_EVENT_LOOKAHEAD / 2];
+    const TmIds *sites_of_stacks = &blocks->table->table->sites.earliest_of_first;
 
-        events->now = MAX(events->now, (TmTime)time);
-        if (event.kind <= TM_EVENT_REALLOC_FREE && origin->heap != TM_NONE)
-            apply_to_heap(events, origin, &event);
-        else if (event.kind <= TM_EVENT_REALLOC_FREE)
-            apply_to_commits(events, origin, &event);
-        else if (event.kind == TM_EVENT_EXIT)
+    if (blocks->live.slots.len)
+        __builtin_prefetch(&blocks->live.slots.data[tm_hash(address) & (blocks->live.slots.len - 1)]);
+    if (stack < sites_of_stacks->room / sizeof(guint32))
+        __builtin_prefetch(&sites_of_stacks->data[stack]);
+}
+
+/* Returns FALSE if the event cannot be right. */
+static inline gboolean read_event(Events *events, const Origin *origin, TmEventKind kind,
+                                  Position *position)
+{
+    Event event = {kind};
+    guint64 time;
+
+    if (!take(position, TM_EVENT_COLUMN_TIME, &time) || time > (guint64)TM_MAX_TIME)
+        return FALSE;
+    events->now = MAX(events->now, (TmTime)time);
+    if (G_UNLIKELY(kind > TM_EVENT_REALLOC_FREE)) {
+        if (kind == TM_EVENT_EXIT)
             end_process(events, origin->process);
-        else if (origin->heap != TM_NONE)
+        else if (kind == TM_EVENT_DESTROY && origin->heap != TM_NONE)
             tm_block_map_free_all(&events->heaps.data[origin->heap].blocks, events->now,
                                   TM_FREED_BY_DESTROY);
+        return kind <= TM_EVENT_EXIT;
     }
+
+    if (!take(position, TM_EVENT_COLUMN_ADDRESS, &event.address) ||
+        ((kind == TM_EVENT_ALLOCATE || origin->heap == TM_NONE) &&
+         !take(position, TM_EVENT_COLUMN_SIZE, &event.size)) ||
+        (kind == TM_EVENT_ALLOCATE &&
+         (!take(position, TM_EVENT_COLUMN_STACK, &event.stack) ||
+          event.stack >= events->builder->trace->stacks.nodes.items.len)))
+        return FALSE;
+    if (G_UNLIKELY(origin->heap == TM_NONE)) {
+        apply_to_commits(events, origin, &event);
+    } else {
+        look_ahead(&events->heaps.data[origin->heap].blocks, position);
+        apply_to_heap(events, origin, &event);
+    }
+    return TRUE;
+}
+
+static gboolean read_events(Events *events, const TmEventColumns *columns)
+{
+    const guint8 *kinds = (const guint8 *)tm_event_column(columns, TM_EVENT_COLUMN_KIND);
+    const Origin *origin = NULL;
+    Position position = {0};
+
+    for (TmEventColumn column = TM_EVENT_COLUMN_TIME; column < TM_N_EVENT_COLUMNS; column++) {
+        position.next[column] = tm_event_column(columns, column);
+        position.end[column] = position.next[column] + columns->counts[column];
+    }
+    for (gsize i = 0; i < columns->counts[TM_EVENT_COLUMN_KIND]; i++) {
+        guint64 id;
+        if (kinds[i] != TM_EVENT_ORIGIN) {
+            if (!origin || !read_event(events, origin, kinds[i], &position))
+                return FALSE;
+        } else if (take(&position, TM_EVENT_COLUMN_ORIGIN, &id) && id < events->origins.len) {
+            origin = &events->origins.data[id];
+        } else {
+            return FALSE;
+        }
+    }
+    return TRUE;
 }
 
 static void read_chunk(gpointer state, TmTraceBuilder *builder, const char *type, TmCursor *in)
 {
     if (tm_chunk_is(type, "EVTS"))
-        read_events(state, in);
+        in->damaged = !read_events(state, (const TmEventColumns *)in->at);
     while (tm_chunk_is(type, "PROC") && tm_cursor_more(in))
         read_process(state, in);
     while (tm_chunk_is(type, "ORIG") && tm_cursor_more(in))

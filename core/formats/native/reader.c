@@ -4,8 +4,9 @@
 #include <zstd.h>
 
 #include "formats/format.h"
+#include "formats/native/event-columns.h"
 
-#define N_BUFFERS 8
+#define N_BUFFERS 6
 
 /* Every reader of chunks, in the order in which they end: `const TmChunkReader tm_NAME_chunks`. */
 #define EACH_CHUNK_READER(X) X(definition) X(event) X(pool) X(resident)
@@ -31,6 +32,7 @@ typedef struct {
 
     GThreadPool *decompressor; /* of one thread, so chunks keep their order */
     ZSTD_DCtx *zstd;
+    TmBytes packed_events;
     GAsyncQueue *decompressed;
     Chunk chunks[N_BUFFERS];
     guint64 n_stored_bytes;
@@ -50,11 +52,16 @@ static void decompress(gpointer item, gpointer data)
 {
     Chunk *chunk = item;
     Load *load = data;
+    gboolean has_events = tm_chunk_is(chunk->header.type, "EVTS");
+    TmBytes *out = has_events ? &load->packed_events : &chunk->content;
 
-    tm_vector_reserve(&chunk->content, (gsize)chunk->header.size + 1);
-    chunk->intact =
-        ZSTD_decompressDCtx(load->zstd, chunk->content.data, chunk->header.size, chunk->stored.data,
-                            chunk->header.stored_size) == chunk->header.size;
+    tm_vector_reserve(out, (gsize)chunk->header.size + 1);
+    out->len = chunk->header.size;
+    chunk->intact = ZSTD_decompressDCtx(load->zstd, out->data, out->len, chunk->stored.data,
+                                        chunk->header.stored_size) == out->len;
+    if (has_events && chunk->intact)
+        chunk->intact =
+            tm_event_columns_unpack(&(TmCursor){out->data, out->data + out->len}, &chunk->content);
     g_async_queue_push(load->decompressed, chunk);
 }
 
@@ -101,13 +108,14 @@ static gboolean offer_chunk(Load *load, guint reader, const char *type, TmCursor
 static void apply_chunk(Load *load, const Chunk *chunk)
 {
     TmTrace *trace = load->builder->trace;
-    TmCursor in = {chunk->content.data, chunk->content.data + chunk->header.size};
     gboolean known = FALSE;
 
     if (!chunk->intact) {
         load->damaged = TRUE;
         return;
     }
+
+    TmCursor in = {chunk->content.data, chunk->content.data + chunk->content.len};
     load->whole = tm_chunk_is(chunk->header.type, "DONE");
     if (load->whole) {
         guint64 duration = tm_get_number(&in);
@@ -172,6 +180,7 @@ static gboolean read_trace(TmSource *source, TmTraceBuilder *builder, GError **e
     g_thread_pool_free(load.decompressor, TRUE, TRUE);
     g_async_queue_unref(load.decompressed);
     ZSTD_freeDCtx(load.zstd);
+    tm_vector_clear(&load.packed_events);
     for (guint i = 0; i < N_BUFFERS; i++) {
         tm_vector_clear(&load.chunks[i].stored);
         tm_vector_clear(&load.chunks[i].content);
