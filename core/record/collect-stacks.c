@@ -1,4 +1,6 @@
 /* Turns return addresses into the trace's modules, locations and stack nodes. */
+#include <sys/stat.h>
+
 #include "record/collector-private.h"
 
 static void forget_modules_in(TmRecordedThread *thread, guint64 start, guint64 end)
@@ -13,6 +15,20 @@ static void forget_modules_in(TmRecordedThread *thread, guint64 start, guint64 e
     }
 }
 
+/* Without a build id, a file that is rebuilt during the recording would pass for the first one. */
+static gboolean is_first_build(TmCollector *collector, const char *path)
+{
+    struct stat status = {0};
+    guint32 key = tm_strings_intern(collector->strings, path, -1);
+
+    stat(path, &status);
+
+    guint32 build = tm_hash(status.st_mtim.tv_sec * TM_SECOND + status.st_mtim.tv_nsec) >> 33;
+    if (tm_int_map_get(&collector->first_builds, key) == TM_NONE)
+        tm_int_map_put(&collector->first_builds, key, build);
+    return tm_int_map_get(&collector->first_builds, key) == build;
+}
+
 void tm_collect_module(TmRecordedThread *thread, const TmRecord *record)
 {
     TmLoadedModule loaded = {record->address, record->address + record->length, record->extra,
@@ -22,7 +38,9 @@ void tm_collect_module(TmRecordedThread *thread, const TmRecord *record)
     if (!(record->flags & TM_FLAG_OWN_LIBRARY) && g_strv_length(parts) == 2) {
         g_autofree char *name = g_path_get_basename(parts[1]);
         /* The kernel's own module, linux-vdso.so.1, is no file. */
-        TmModuleKind kind = g_path_is_absolute(parts[1]) ? TM_MODULE_ELF : TM_MODULE_OTHER;
+        gboolean has_names = g_path_is_absolute(parts[1]) &&
+                             (*parts[0] || is_first_build(thread->collector, parts[1]));
+        TmModuleKind kind = has_names ? TM_MODULE_ELF : TM_MODULE_OTHER;
         loaded.module =
             tm_native_writer_module(thread->collector->writer, kind, name, parts[1], parts[0]);
     }

@@ -88,6 +88,7 @@ struct _TmCollector {
 
     TmStrings *strings;
     TmIntMap heap_names;
+    TmIntMap first_builds; /* by path, of modules without a build id */
     guint64 n_cut_stacks;
     guint32 last_code_version;
     TmCachedLocation locations[1 << TM_LOCATION_CACHE_BITS];

@@ -20,8 +20,8 @@ static const struct {
                             "is not an x86-64 program for glibc, so the recorder's library does "
                             "not fit it"},
     [TM_PROBLEM_OUT_OF_REACH] = {"unreachable-programs",
-                                 "was started as another user, or in a container or chroot, from "
-                                 "where the recorder cannot be reached"},
+                                 "was started as another user, in a container or chroot, or with "
+                                 "under 200 MB of address space, and so cannot reach the recorder"},
     [TM_PROBLEM_OWN_ALLOCATOR] = {"built-in-allocators",
                                   "has a malloc of its own built in, so its commits are recorded "
                                   "but its heap may not be"},
@@ -260,6 +260,7 @@ void tm_collector_free(TmCollector *collector)
     tm_node_index_clear(&collector->nodes);
     tm_strings_free(collector->strings);
     tm_int_map_clear(&collector->heap_names);
+    tm_int_map_clear(&collector->first_builds);
     g_free(collector);
 }
 

@@ -316,7 +316,8 @@ gboolean tm_record(const TmRecordingOptions *options, TmRecordingResult *result,
         create_file(&recording, error)) {
         if (start(&recording, error))
             succeeded = run_without_write_signals(&recording, cancellable, error);
-        else if (g_file_test(result->path, G_FILE_TEST_IS_REGULAR))
+        else if (g_file_test(result->path, G_FILE_TEST_IS_REGULAR) &&
+                 !g_file_test(result->path, G_FILE_TEST_IS_SYMLINK))
             g_unlink(result->path);
     }
 

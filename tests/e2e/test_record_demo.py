@@ -6,7 +6,7 @@ import pytest
 
 from support import cli
 from support.paths import DEMO
-from support.recording import HEADERS, PROGRAMS, compile_program, functions, record
+from support.recording import HEADERS, PROGRAMS, compile_program, functions, record, scenario
 
 MB = 1 << 20
 
@@ -79,6 +79,11 @@ def test_custom_heaps(tmp_path, flags):
         ("Windows", 23, "", "destroy"),
     }
     subprocess.run([program, "custom-heaps"], check=True)
+
+
+def test_marks(tmp_path):
+    info = cli.run("info", scenario(tmp_path, "cxx", "custom-heaps").trace).stdout
+    assert 'level "1"' in info and "loaded" in info
 
 
 @pytest.mark.parametrize("compiler", ["gcc -xc -std=c99", "clang -xc -std=c11", "clang++ -xc++ -std=c++20"])

@@ -102,6 +102,21 @@ def test_alloca_and_realigned_frames(tmp_path):
         assert re.fullmatch(f"_start;.*;main;.*odd_frames;{path};leaf", *stacks)
 
 
+def test_remembered_stacks_are_told_apart(tmp_path):
+    rows = scenario(tmp_path, "heap", "look-alikes").rows("heap", "stack")
+    found = Counter((int(row["size"]), ";".join(functions(row)).partition("look_alikes;")[2]) for row in rows)
+    paths = {3004: "with_alloca", 3005: "detour;with_alloca", 3010: "by_left", 3011: "by_right"}
+    assert (set(found), found.total()) == ({(size, f"{path};leaf") for size, path in paths.items()}, 2000)
+
+
+def test_program_rebuilt_during_the_recording(tmp_path):
+    for source in "processes.c", "heap.c":
+        compile_program(tmp_path, source, "-Wl,--build-id=none")
+    script = "cp processes app; ./app on-cue 0; sleep 0.2; rm app; cp heap app; ./app family"
+    [row] = record(tmp_path, "sh", "-c", script, cwd=tmp_path, input="\n").of_size(1001)
+    assert re.fullmatch("family|0x[0-9a-f]+", functions(row)[-1])
+
+
 def test_coroutines(tmp_path):
     rows = scenario(tmp_path, "heap", "own-stacks").of_size(3007)
     assert [functions(row)[1:] for row in rows] == [["coroutine", "leaf"]] * 600

@@ -161,7 +161,9 @@ def test_existing_trace_is_kept(tmp_path):
     assert "no such program" in cli.run("record", "--force", "-o", trace, "not-a-program", status=1).stderr
     assert "true-2.tidemark" in cli.run("record", "true", cwd=tmp_path).stderr
     assert trace.read_text() == "precious"
-    cli.run("record", "--force", "-o", trace, "true")
+    (tmp_path / "link").symlink_to(trace)
+    cli.run("record", "--force", "-o", tmp_path / "link", "true")
+    assert (tmp_path / "link").is_symlink()
     cli.run("info", trace)
     cli.run("record", status=2)
 
@@ -192,6 +194,26 @@ def test_program_with_address_sanitizer(tmp_path):
     recording = record(tmp_path, program, "leak", 6200, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert recording.errors == ""
     assert len(recording.of_size(6200)) == 1
+
+
+def test_patching_refused(tmp_path):
+    recording = scenario(tmp_path, "processes", "hardened")
+    if recording.output:
+        pytest.skip("this kernel cannot refuse")
+    assert len(recording.of_size(6013)) == 1
+    assert "its commits are not" in recording.notices()
+
+
+def test_child_with_little_address_space(tmp_path):
+    recording = record(tmp_path, "sh", "-c", "ulimit -v 50000; /bin/echo fits")
+    assert (recording.output, recording.errors) == ("fits\n", "")
+    assert "address space" in recording.notices()
+
+
+def test_recording_within_a_recording(tmp_path):
+    inner = Recording(tmp_path / "inner", "", "")
+    outer = record(tmp_path, CLI, "record", "-o", inner.trace, PROCESSES, "leak", 6014)
+    assert (len(inner.of_size(6014)), len(outer.of_size(6014))) == (1, 0)
 
 
 def test_folder_with_spaces(tmp_path):

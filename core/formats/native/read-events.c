@@ -189,7 +189,8 @@ G_ALWAYS_INLINE static inline void look_ahead(const TmBlockMap *blocks, const Po
     const TmIds *sites_of_stacks = &blocks->table->table->sites.earliest_of_first;
 
     if (blocks->live.slots.len)
-        __builtin_prefetch(&blocks->live.slots.data[tm_hash(address) & (blocks->live.slots.len - 1)]);
+        __builtin_prefetch(
+            &blocks->live.slots.data[tm_hash(address) & (blocks->live.slots.len - 1)]);
     if (stack < sites_of_stacks->room / sizeof(guint32))
         __builtin_prefetch(&sites_of_stacks->data[stack]);
 }

@@ -186,13 +186,24 @@ static TmBytes *list_for_record(TmNativeWriter *writer, List list)
     return &writer->lists[list];
 }
 
+/* A device, a pipe or a link. */
+static int open_in_place(const char *path, int mode)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    struct stat status;
+
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        fchmod(fd, status.st_mode & mode);
+    return fd;
+}
+
 static int create_file(const char *path, gboolean overwrite, int mode)
 {
     struct stat status;
 
-    if (overwrite && stat(path, &status) == 0) {
+    if (overwrite && lstat(path, &status) == 0) {
         if (!S_ISREG(status.st_mode))
-            return open(path, O_WRONLY | O_CLOEXEC);
+            return open_in_place(path, mode);
         /* A new file takes the new mode, and leaves the old one whole for whoever has it open. */
         unlink(path);
     }

@@ -2,6 +2,7 @@
 #include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,9 +28,11 @@ static void record_ending(TmRecordKind kind)
 static bool is_within_reach(void)
 {
     struct shmid_ds status;
+    struct rlimit limit;
 
     return access(tm_recorder.session->library, R_OK) == 0 &&
-           shmctl(tm_recorder.session_number, IPC_STAT, &status) == 0;
+           shmctl(tm_recorder.session_number, IPC_STAT, &status) == 0 &&
+           getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur > 3 * sizeof(TmSession) / 2;
 }
 
 static bool should_inject(const char *path, char *const *environment)

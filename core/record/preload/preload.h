@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
     volatile bool in_allocator;
+    unsigned n_reclaimed;
     TmWriter writers[TM_N_WRITERS];
 } TmThread;
 

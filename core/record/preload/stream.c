@@ -104,14 +104,15 @@ static TmStream *claim_stream(TmSession *session)
     }
 }
 
-static void own_stream(TmStream *stream)
+static void own_stream(TmStream *stream, bool is_new_process)
 {
     static struct robust_list_head list;
     static struct robust_list entry;
     struct robust_list_head *registered = NULL;
     size_t size;
 
-    if (tm_syscall(SYS_get_robust_list, 0, &registered, &size) != 0 || registered) {
+    if (!is_new_process || tm_syscall(SYS_get_robust_list, 0, &registered, &size) != 0 ||
+        registered) {
         tm_owner_take(&stream->owner);
         return;
     }
@@ -122,7 +123,7 @@ static void own_stream(TmStream *stream)
     tm_syscall(SYS_set_robust_list, &list, sizeof list);
 }
 
-static void open_stream(TmWriter *writer)
+static void open_stream(TmWriter *writer, bool is_new_process)
 {
     TmSession *session = tm_recorder.session;
     TmStream *stream = claim_stream(session);
@@ -142,7 +143,7 @@ static void open_stream(TmWriter *writer)
     stream->head = stream->first = writer->at;
     stream->process = writer->process;
     stream->thread = tm_syscall(SYS_gettid);
-    own_stream(stream);
+    own_stream(stream, is_new_process);
     session->states[index] = TM_STREAM_OPEN;
     writer->stream = stream;
 }
@@ -159,10 +160,26 @@ static void prepare(TmWriter *writer)
     if (is_new_process)
         *tm_recorder.process = ++tm_recorder.session->last_id;
     *writer = (TmWriter){.busy = true, .process = *tm_recorder.process};
-    open_stream(writer);
+    /* A vfork child has its parent's writer, and a stream that it opened would die with it. */
+    if (is_new_process || tm_syscall(SYS_getpid) == tm_recorder.pid)
+        open_stream(writer, is_new_process);
+    else
+        writer->process = 0;
     if (is_new_process && writer->stream)
         tm_process_announce(writer);
     tm_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
+}
+
+/* Handlers never nest as deep as there are writers, so the oldest was left behind by a longjmp. */
+static TmWriter *reclaim_writer(void)
+{
+    TmWriter *writer = &tm_thread.writers[tm_thread.n_reclaimed++ % TM_N_WRITERS];
+
+    if (writer->stream && writer->at == writer->stream->head)
+        forget_stacks(writer);
+    else
+        writer->process = 0;
+    return writer;
 }
 
 TmWriter *tm_writer_acquire_slowly(void)
@@ -173,12 +190,8 @@ TmWriter *tm_writer_acquire_slowly(void)
         return NULL;
     while (writer->busy && writer < &tm_thread.writers[TM_N_WRITERS - 1])
         writer++;
-    if (writer->busy && writer->stream) {
-        /* Handlers do not nest this deep: they left by longjmp, and their writers are free. */
-        if (writer->at != writer->stream->head)
-            writer->process = 0;
-        forget_stacks(writer);
-    }
+    if (writer->busy)
+        writer = reclaim_writer();
     writer->busy = true;
     atomic_signal_fence(memory_order_seq_cst);
     if (!writer->process || writer->process != *tm_recorder.process)

@@ -185,6 +185,35 @@ static FRAME void odd_frames(const char *unused)
     keep(NULL);
 }
 
+static FRAME void by_left(void)
+{
+    leaf(3010);
+    keep(NULL);
+}
+
+static FRAME void by_right(void)
+{
+    leaf(3011);
+    keep(NULL);
+}
+
+/* Stacks that differ in one word, often enough for the recorder to remember them. */
+static FRAME void look_alikes(const char *unused)
+{
+    unsigned seed = 1;
+
+    for (int i = 0; i < 2000; i++) {
+        int choice = rand_r(&seed) % 64;
+        if (choice < 8)
+            (choice % 2 ? by_left : by_right)();
+        else if (choice % 2)
+            detour(16 * (size_t)(choice / 8));
+        else
+            with_alloca(16 * (size_t)(choice / 8), 3004);
+    }
+    keep(NULL);
+}
+
 static ucontext_t scheduler;
 static ucontext_t coroutines[3];
 
@@ -254,6 +283,7 @@ int main(int argc, char **argv)
         {"jumps", jumps},
         {"deep", deep},
         {"odd-frames", odd_frames},
+        {"look-alikes", look_alikes},
         {"own-stacks", own_stacks},
         {"wrong-unwind-table", wrong_unwind_table},
         {"plugins", plugins},

@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "scenario.h"
@@ -56,6 +57,16 @@ static void becomes_another(const char *unused)
 {
     leak("6007");
     execv(SELF, leak_command("6008"));
+}
+
+/* The next program may not make memory both writable and executable. Linux 6.3 and later. */
+static void hardened(const char *unused)
+{
+    const int set_mdwe = 65;
+
+    if (prctl(set_mdwe, 1L, 0L, 0L, 0L) == 0)
+        execv(SELF, leak_command("6013"));
+    puts("unsupported");
 }
 
 static void *fork_often(void *unused)
@@ -153,6 +164,7 @@ int main(int argc, char **argv)
         {"leak", leak},
         {"children", children},
         {"becomes-another", becomes_another},
+        {"hardened", hardened},
         {"forking-threads", forking_threads},
         {"main-exits-first", main_exits_first},
         {"closes-everything", closes_everything},
