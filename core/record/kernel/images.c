@@ -49,12 +49,10 @@ static void parse_modules(TmKernelImages *images, const char *text)
 static void parse_symbols(TmKernelImages *images, const char *text)
 {
     for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
-        char *type;
-        guint64 address = strtoull(line, &type, 16);
+        char *type = NULL;
+        guint64 address = *line == '\n' ? 0 : strtoull(line, &type, 16);
         const char *tab = memchr(line, '\t', end - line);
 
-        if (!tab)
-            images->kernel_text_size = end + 1 - text;
         if (!address || end - type < 4 || !strchr("tTW", type[1]) || (tab && end - tab < 4))
             continue;
 

@@ -21,7 +21,6 @@ typedef struct {
     gint64 time; /* CLOCK_MONOTONIC, from before the reading */
     TmKernelImage kernel;
     TM_VECTOR(TmKernelImage) modules;
-    gsize kernel_text_size; /* how much of kallsyms comes before the modules */
     GStringChunk *strings;
 } TmKernelImages;
 

@@ -8,34 +8,44 @@
 #include "record/kernel/text-files.h"
 #include "record/probe.h"
 
-/* More than the kernel formats ahead of a reader. */
-#define READ_AHEAD 8192
+/* Near the end of the kernel's own symbols, yet further from it than the kernel formats ahead. */
+#define LATE_SYMBOL " _sinittext\n"
 
 struct _TmModuleWatcher {
     TmPerfRings *rings;
-    gsize kernel_text_size;
-    int kallsyms; /* waits just before the modules; getting there takes the kernel 50 ms or more */
     GThread *thread;
     GCancellable *stop;
     GAsyncQueue *fresh;
     GPtrArray *taken;
 };
 
-static void seek_to_modules(TmModuleWatcher *watcher)
+/* Modules come last in kallsyms, and getting near them takes the kernel tens of milliseconds. So
+ * that is done ahead of need. Without the symbol, all of the file is left to read. */
+static int open_near_modules(const TmModuleWatcher *watcher)
 {
-    watcher->kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    if (watcher->kallsyms >= 0 && watcher->kernel_text_size > READ_AHEAD)
-        lseek(watcher->kallsyms, (off_t)watcher->kernel_text_size - READ_AHEAD, SEEK_SET);
+    int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    char lines[16384];
+
+    /* A buffer of more than a page gets whole lines. */
+    for (gssize n; fd >= 0 && !g_cancellable_is_cancelled(watcher->stop) &&
+                   (n = read(fd, lines, sizeof lines)) > 0;)
+        if (memmem(lines, n, LATE_SYMBOL, strlen(LATE_SYMBOL)))
+            return fd;
+    if (fd >= 0)
+        lseek(fd, 0, SEEK_SET);
+    return fd;
 }
 
-static TmKernelImages *read_modules(TmModuleWatcher *watcher)
+static TmKernelImages *read_modules(int kallsyms)
 {
     gint64 time = tm_monotonic_time();
     g_autofree char *modules = tm_read_text_at(AT_FDCWD, "/proc/modules");
-    g_autofree char *tail = tm_read_text(watcher->kallsyms);
-    TmKernelImages *images = tm_kernel_images_parse(tail ? strchr(tail, '\n') : NULL, modules);
+    g_autofree char *tail = tm_read_text(kallsyms);
+    /* Only the lines of modules have a tab. */
+    const char *tab = tail ? strchr(tail, '\t') : NULL;
+    TmKernelImages *images =
+        tm_kernel_images_parse(tab ? memrchr(tail, '\n', tab - tail) : NULL, modules);
 
-    watcher->kallsyms = -1;
     images->time = time;
     return images;
 }
@@ -44,20 +54,22 @@ static gpointer watch(gpointer data)
 {
     TmModuleWatcher *watcher = data;
     g_auto(TmBytes) records = {0};
+    int kallsyms = open_near_modules(watcher);
 
     while (tm_perf_rings_wait(watcher->rings, -1, watcher->stop)) {
         records.len = 0;
         tm_perf_rings_drain(watcher->rings, &records);
         if (!records.len)
             continue;
-        g_async_queue_push(watcher->fresh, read_modules(watcher));
-        seek_to_modules(watcher);
+        g_async_queue_push(watcher->fresh, read_modules(kallsyms));
+        kallsyms = open_near_modules(watcher);
     }
+    if (kallsyms >= 0)
+        close(kallsyms);
     return NULL;
 }
 
-TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load, gsize kernel_text_size,
-                                       GError **error)
+TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load, GError **error)
 {
     const struct perf_event_attr attr = {
         .type = PERF_TYPE_TRACEPOINT, .config = module_load->id, .wakeup_events = 1};
@@ -68,11 +80,9 @@ TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load, gsize ke
 
     TmModuleWatcher *watcher = g_new0(TmModuleWatcher, 1);
     watcher->rings = g_steal_pointer(&rings);
-    watcher->kernel_text_size = kernel_text_size;
     watcher->stop = g_cancellable_new();
     watcher->fresh = g_async_queue_new_full((GDestroyNotify)tm_kernel_images_free);
     watcher->taken = g_ptr_array_new_with_free_func((GDestroyNotify)tm_kernel_images_free);
-    seek_to_modules(watcher);
     watcher->thread = g_thread_new("modules", watch, watcher);
     return watcher;
 }
@@ -81,8 +91,6 @@ void tm_module_watcher_free(TmModuleWatcher *watcher)
 {
     g_cancellable_cancel(watcher->stop);
     g_thread_join(watcher->thread);
-    if (watcher->kallsyms >= 0)
-        close(watcher->kallsyms);
     tm_perf_rings_free(watcher->rings);
     g_object_unref(watcher->stop);
     g_async_queue_unref(watcher->fresh);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     int fd;
     guint32 source;
+    int cpu;
 } Counter;
 
 struct _TmPerfRings {
@@ -49,7 +50,7 @@ static gboolean explain_failure(int cause, GError **error)
         advice = ". Tracing the kernel needs root (sudo) or CAP_PERFMON; Debian's kernels want "
                  "CAP_SYS_ADMIN instead while kernel.perf_event_paranoid is above 2";
     else if (cause == EMFILE)
-        advice = ". Each processor takes 16 descriptors: raise `ulimit -n`";
+        advice = ". Each processor takes up to 16 descriptors: raise `ulimit -n`";
     else if (cause == ENOSYS)
         advice = ". The kernel must be built with CONFIG_PERF_EVENTS";
     g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause),
@@ -130,7 +131,7 @@ gboolean tm_perf_rings_add(TmPerfRings *rings, struct perf_event_attr attr, GPid
 
         if (fd < 0)
             return explain_failure(errno, error);
-        tm_vector_push(&rings->counters, (Counter){fd, source});
+        tm_vector_push(&rings->counters, (Counter){fd, source, ring->cpu});
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
             ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
             (pid == -1 && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
@@ -143,6 +144,26 @@ gboolean tm_perf_rings_add(TmPerfRings *rings, struct perf_event_attr attr, GPid
 guint32 tm_perf_rings_source(const TmPerfRings *rings, guint64 id)
 {
     return tm_int_map_get(&rings->sources, id);
+}
+
+int tm_perf_rings_cpu(const TmPerfRings *rings, gsize n)
+{
+    return n < rings->rings.len ? rings->rings.data[n].cpu : -1;
+}
+
+int tm_perf_rings_event(const TmPerfRings *rings, guint32 source, int cpu)
+{
+    for (gsize i = 0; i < rings->counters.len; i++)
+        if (rings->counters.data[i].source == source && rings->counters.data[i].cpu == cpu)
+            return rings->counters.data[i].fd;
+    return -1;
+}
+
+gboolean tm_perf_rings_hold(TmPerfRings *rings, int fd)
+{
+    if (fd >= 0)
+        tm_vector_push(&rings->counters, (Counter){fd, TM_NONE, -1});
+    return fd >= 0;
 }
 
 void tm_perf_rings_stop(TmPerfRings *rings, guint32 source)

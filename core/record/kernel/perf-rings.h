@@ -29,6 +29,15 @@ typedef struct {
 /* The `source` that was added for a sample's id. */
 guint32 tm_perf_rings_source(const TmPerfRings *rings, guint64 id);
 
+/* The processor of the nth ring, or -1 past the last. */
+int tm_perf_rings_cpu(const TmPerfRings *rings, gsize n);
+
+/* The descriptor of a source's event on a processor. */
+int tm_perf_rings_event(const TmPerfRings *rings, guint32 source, int cpu);
+
+/* Closes `fd` with the rings. Returns whether it is a descriptor at all. */
+gboolean tm_perf_rings_hold(TmPerfRings *rings, int fd);
+
 /* Ends the events of one source. */
 void tm_perf_rings_stop(TmPerfRings *rings, guint32 source);
 

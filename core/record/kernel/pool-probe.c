@@ -3,16 +3,14 @@
  * Only the command's allocations pay for a stack. Frees are taken from all processes, because an
  * interrupt, RCU or a worker often frees what the command allocated. So are the addresses of other
  * allocations, which prove that a block was freed even where no event said so. */
-#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "record/kernel/hidden-frees.h"
 #include "record/kernel/module-watcher.h"
 #include "record/kernel/perf-rings.h"
 #include "record/kernel/pool-log.h"
-#include "record/kernel/registers.h"
-#include "record/kernel/text-files.h"
 #include "record/probe.h"
 
 #define RING_SIZE (4 << 20)
@@ -24,9 +22,9 @@
 #define SETTLING_STEP (40 * TM_MILLISECOND)
 #define MAX_SETTLING (2 * TM_SECOND)
 
-/* A source is the index of a tracepoint with these flags, or one of the probes. */
+/* A source is the index of a tracepoint with or without a stack, or the BPF probes. */
 #define WITH_STACK 0x100
-#define SOURCE_KFREE_RCU 0x200
+#define SOURCE_HIDDEN_FREES 0x200
 
 typedef struct {
     gint64 time; /* from before the rings were read */
@@ -92,6 +90,17 @@ static TmKernelEvent event_of(const Pool *pool, guint32 pid, guint32 thread, gui
         .time = (gint64)time - pool->context->origin, .pid = pid, .thread = thread};
 }
 
+static void take_hidden_frees(Pool *pool, TmKernelEvent event, const guint32 *length)
+{
+    const guint8 *addresses = (const guint8 *)(length + 1);
+
+    event.kind = TM_KERNEL_FREE;
+    for (gsize i = 0; i < *length / sizeof event.address; i++) {
+        memcpy(&event.address, addresses + i * sizeof event.address, sizeof event.address);
+        tm_vector_push(&pool->events.events, event);
+    }
+}
+
 static void take_sample(Pool *pool, const TmPerfSample *sample)
 {
     guint32 source = tm_perf_rings_source(pool->rings, sample->id);
@@ -100,12 +109,8 @@ static void take_sample(Pool *pool, const TmPerfSample *sample)
 
     if (source == TM_NONE)
         return;
-    if (source == SOURCE_KFREE_RCU) {
-        /* The registers follow a word that says how wide they are. */
-        event.kind = TM_KERNEL_FREE;
-        event.address = tm_kfree_rcu_block(rest[1 + TM_SAMPLED_FIRST_ARGUMENT],
-                                           rest[1 + TM_SAMPLED_SECOND_ARGUMENT]);
-        tm_vector_push(&pool->events.events, event);
+    if (source == SOURCE_HIDDEN_FREES) {
+        take_hidden_frees(pool, event, (const guint32 *)rest);
         return;
     }
 
@@ -228,14 +233,11 @@ static gboolean prepare(Pool *pool, GError **error)
     close(tracefs);
     if (!found || !(pool->rings = tm_perf_rings_new(RING_SIZE, TRUE, error)))
         return FALSE;
+    for (gsize i = 0; i < pool->tracepoints.len; i++)
+        if (pool->tracepoints.data[i].kind == TM_KERNEL_MODULE_LOAD &&
+            !(pool->watcher = tm_module_watcher_new(&pool->tracepoints.data[i], error)))
+            return FALSE;
     pool->images = tm_kernel_images_read();
-    for (gsize i = 0; i < pool->tracepoints.len; i++) {
-        const TmTracepoint *tracepoint = &pool->tracepoints.data[i];
-        if (tracepoint->kind != TM_KERNEL_MODULE_LOAD)
-            continue;
-        pool->watcher = tm_module_watcher_new(tracepoint, pool->images->kernel_text_size, error);
-        return pool->watcher != NULL;
-    }
     return TRUE;
 }
 
@@ -274,23 +276,10 @@ static gboolean sample_tracepoint(Pool *pool, guint32 source, GPid pid, GError *
     return tm_perf_rings_add(pool->rings, attr, pid, source, error);
 }
 
-static gboolean sample_kfree_rcu(Pool *pool)
-{
-    g_autofree char *type = tm_read_text_at(AT_FDCWD, "/sys/bus/event_source/devices/kprobe/type");
-    const struct perf_event_attr attr = {
-        .type = type ? g_ascii_strtoull(type, NULL, 10) : 0,
-        .kprobe_func = (guintptr)TM_KFREE_RCU_FUNCTION,
-        .sample_type = PERF_SAMPLE_REGS_INTR,
-        .sample_regs_intr = TM_ARGUMENT_REGISTERS,
-    };
-
-    return type && attr.sample_regs_intr &&
-           tm_perf_rings_add(pool->rings, attr, -1, SOURCE_KFREE_RCU, NULL);
-}
-
 static gboolean start_pool(gpointer state, GPid pid, GError **error)
 {
     Pool *pool = state;
+    g_autoptr(GError) refusal = NULL;
     gboolean whole_system = pool->context->options->whole_system;
     const TmPoolLogOptions options = {
         .writer = pool->context->writer,
@@ -305,9 +294,12 @@ static gboolean start_pool(gpointer state, GPid pid, GError **error)
 
     pool->log = tm_pool_log_new(&options);
     pool->drainer = g_thread_new("pool", keep_draining, pool);
-    tm_native_writer_notice(options.writer, "untraced-rcu-frees", !sample_kfree_rcu(pool),
-                            "The kernel refused a probe on kfree_rcu(). Blocks freed that way stay "
-                            "outstanding until their address is handed out again.");
+    if (!tm_hidden_frees_watch(pool->rings, SOURCE_HIDDEN_FREES, &refusal))
+        tm_native_writer_notice(options.writer, "unwatched-frees", 1,
+                                "The kernel refused the BPF probes on kfree_rcu() and bulk frees "
+                                "(%s). Blocks freed those ways stay outstanding until their "
+                                "address is handed out again.",
+                                refusal->message);
     /* Frees come first in the list, so none is missed. */
     for (guint32 i = 0; i < pool->tracepoints.len; i++) {
         const TmTracepoint *tracepoint = &pool->tracepoints.data[i];

@@ -1,18 +1,15 @@
-/* Where a kernel function finds its first two arguments: all that differs between processors. */
+/* Where a kernel function finds its arguments: all that differs between processors. */
 #pragma once
 
 #if defined(__x86_64__)
-#include <asm/perf_regs.h>
-#define TM_ARGUMENT_REGISTERS (1 << PERF_REG_X86_DI | 1 << PERF_REG_X86_SI)
-/* A sample lists registers in the order of their bits. */
-#define TM_SAMPLED_FIRST_ARGUMENT 1
-#define TM_SAMPLED_SECOND_ARGUMENT 0
+/* In the kernel's struct pt_regs: di, si and dx, in descending order. */
+#define TM_ARGUMENT_OFFSET(n) (112 - 8 * (n))
+/* For the kernel's command line, where a boot loader would expand $arg1. */
 #define TM_FIRST_ARGUMENT_NAME "%di"
 #define TM_SECOND_ARGUMENT_NAME "%si"
 #else
-#define TM_ARGUMENT_REGISTERS 0
-#define TM_SAMPLED_FIRST_ARGUMENT 0
-#define TM_SAMPLED_SECOND_ARGUMENT 0
-#define TM_FIRST_ARGUMENT_NAME "$arg1"
-#define TM_SECOND_ARGUMENT_NAME "$arg2"
+/* Right for arm64. */
+#define TM_ARGUMENT_OFFSET(n) (8 * (n))
+#define TM_FIRST_ARGUMENT_NAME "%x0"
+#define TM_SECOND_ARGUMENT_NAME "%x1"
 #endif

@@ -64,10 +64,11 @@ int tm_tracefs_open(GError **error)
                     "this kernel has no tracefs, so its allocations cannot be traced. It must be "
                     "built with CONFIG_EVENT_TRACING");
     else if (fd < 0)
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                    "cannot read /sys/kernel/tracing. Tracing the kernel needs root (sudo), or "
-                    "CAP_PERFMON, CAP_SYSLOG and CAP_DAC_READ_SEARCH with tracefs mounted there. "
-                    "Root in a container usually lacks these");
+        g_set_error(
+            error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+            "cannot read /sys/kernel/tracing. Tracing the kernel needs root (sudo), or "
+            "CAP_PERFMON, CAP_BPF, CAP_SYSLOG and CAP_DAC_READ_SEARCH with tracefs mounted there. "
+            "Root in a container usually lacks these");
     return fd;
 }
 

@@ -39,6 +39,7 @@ typedef TM_VECTOR(TmTracepoint) TmTracepoints;
 /* The probe on kfree_rcu(), whose blocks are later freed in bulk, past the tracepoints. */
 #define TM_KFREE_RCU_FUNCTION "kvfree_call_rcu"
 #define TM_KFREE_RCU_PROBE "kfree_rcu"
+#define TM_MAX_RCU_HEAD_OFFSET 4096
 
 /* Returns a descriptor of the tracefs folder, or -1. Where it is not mounted, the descriptor is a
  * mount of its own, which nobody else sees and which ends with it. */
@@ -62,7 +63,7 @@ void tm_tracepoint_decode(const TmTracepoint *tracepoint, const guint8 *record, 
  * offset of the head in the block, which is less than a page; since then it is the block. */
 static inline guint64 tm_kfree_rcu_block(guint64 head, guint64 second)
 {
-    return second < 4096 ? head - second : second;
+    return second < TM_MAX_RCU_HEAD_OFFSET ? head - second : second;
 }
 
 static inline gboolean tm_kernel_kind_allocates(TmKernelEventKind kind)
