@@ -198,31 +198,37 @@ static void read_resident_chunk(gpointer state, TmTraceBuilder *builder, const c
 }
 
 /* In `commits`, a range's site is the category that its pages get. */
+static void replay_commit(Resident *resident, const TmTraceBuilder *builder, guint32 row,
+                          gboolean is_live)
+{
+    const TmTable *table = builder->tables[TM_TABLE_COMMIT]->table;
+    const TmOrigin *origin = tm_table_site_origin(table, table->site.data[row]);
+    const char *kind = tm_trace_text(builder->trace, origin->labels[TM_LABEL_COMMIT_KIND]);
+    guint64 start = tm_packed_get(&table->address, row);
+    guint64 end = start + tm_table_size(table, row);
+
+    if (!is_live)
+        tm_commit_map_decommit(resident->commits, 0, origin->process, start, end, TM_FREED_BY_FREE);
+    else if (!g_str_equal(kind, "direct"))
+        tm_commit_map_commit(resident->commits, 0, origin->process,
+                             g_str_equal(kind, "stack") ? TM_PAGE_STACK : TM_PAGE_HEAP, start, end);
+}
+
 static void replay_commits(Resident *resident, const TmTraceBuilder *builder, TmTime time)
 {
-    const TmTableBuilder *built = builder->tables[TM_TABLE_COMMIT];
-
-    if (!built)
+    if (!builder->tables[TM_TABLE_COMMIT])
         return;
 
-    const TmTable *table = built->table;
-    for (guint32 end = tm_edge_event(tm_table_edge_at(table, time));
-         tm_edge_event(resident->replayed) < end;) {
-        gboolean is_free;
-        guint32 row = tm_table_step(table, &resident->replayed, &is_free);
-        const TmOrigin *origin = tm_table_site_origin(table, table->site.data[row]);
-        const char *kind = tm_trace_text(builder->trace, origin->labels[TM_LABEL_COMMIT_KIND]);
-        guint64 start = tm_packed_get(&table->address, row);
-        guint64 stop = start + tm_table_size(table, row);
+    const TmTable *table = builder->tables[TM_TABLE_COMMIT]->table;
+    TmEdge from = resident->replayed;
+    TmEdge to = resident->replayed = tm_table_edge_at(table, time);
 
-        if (is_free)
-            tm_commit_map_decommit(resident->commits, 0, origin->process, start, stop,
-                                   TM_FREED_BY_FREE);
-        else if (!g_str_equal(kind, "direct"))
-            tm_commit_map_commit(resident->commits, 0, origin->process,
-                                 g_str_equal(kind, "stack") ? TM_PAGE_STACK : TM_PAGE_HEAP, start,
-                                 stop);
-    }
+    for (guint32 number = from.frees; number < to.frees; number++)
+        if (table->freed_row.data[number] < from.allocs)
+            replay_commit(resident, builder, table->freed_row.data[number], FALSE);
+    for (guint32 row = from.allocs; row < to.allocs; row++)
+        if (table->free_number.data[row] >= to.frees)
+            replay_commit(resident, builder, row, TRUE);
 }
 
 static void add_pages(Resident *resident, TmTraceBuilder *builder, guint32 snapshot_id,

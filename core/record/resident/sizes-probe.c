@@ -92,9 +92,10 @@ static TmTime sample(Sizes *sizes, Sampled *sampled)
         (!sampled->corrected ||
          (now >= sizes->next_correction &&
           now - sampled->corrected >= INTERVAL * (TmTime)sizes->processes.len))) {
+        cost = -tm_thread_cpu_time();
         correct(sizes, sampled, shared);
-        sampled->corrected = tm_probe_now(sizes->context);
-        cost = sampled->corrected - now;
+        cost += tm_thread_cpu_time();
+        sampled->corrected = now;
         sizes->next_correction = now + cost * REST_FACTOR;
     }
     if (bytes && sampled->shared_when_corrected >= 0)
@@ -106,16 +107,14 @@ static void poll_sizes(gpointer state)
 {
     Sizes *sizes = state;
     TmTime now = tm_probe_now(sizes->context);
-    TmTime correcting = 0;
 
     if (now < sizes->next_round)
         return;
-    for (gsize i = 0; i < sizes->processes.len; i++)
-        correcting += sample(sizes, &sizes->processes.data[i]);
 
-    TmTime cost = tm_probe_now(sizes->context) - now - correcting;
-    /* The cost may be a wait for the processor, so it is held to what the processes could take. */
-    cost = MIN(cost, 100 * TM_MICROSECOND * (TmTime)sizes->processes.len);
+    TmTime cost = -tm_thread_cpu_time();
+    for (gsize i = 0; i < sizes->processes.len; i++)
+        cost -= sample(sizes, &sizes->processes.data[i]);
+    cost += tm_thread_cpu_time();
     sizes->next_round = now + MAX(INTERVAL, cost * REST_FACTOR);
     if (now >= sizes->next_write) {
         tm_resident_write_samples(&sizes->samples, sizes->context->writer);

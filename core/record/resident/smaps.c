@@ -138,3 +138,11 @@ gint64 tm_status_bytes(const char *status, const char *name)
 
     return line ? strtoll(line + strlen(name), NULL, 10) * 1024 : 0;
 }
+
+TmTime tm_thread_cpu_time(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * TM_SECOND + used.tv_nsec;
+}

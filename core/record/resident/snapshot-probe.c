@@ -207,9 +207,10 @@ static void poll_snapshots(gpointer state)
 
     if (now < snapshots->next_spare)
         return;
+
+    TmTime began = tm_thread_cpu_time();
     take_spare(snapshots);
-    snapshots->next_spare =
-        now + MAX(SPARE_INTERVAL, (tm_probe_now(snapshots->context) - now) * REST_FACTOR);
+    snapshots->next_spare = now + MAX(SPARE_INTERVAL, (tm_thread_cpu_time() - began) * REST_FACTOR);
 }
 
 static void follow_process(gpointer state, guint32 process, GPid pid)
