@@ -239,9 +239,15 @@ static void show_time(GtkEditable *entry, TmTime time)
 
 static void show_range(TmTab *self)
 {
-    self->typed_range = tm_timeline_get(self->timeline)->range;
-    show_time(self->from, self->typed_range.from);
-    show_time(self->to, self->typed_range.to);
+    const TmTimes *times = tm_timeline_get(self->timeline);
+    TmTime to = times->range.to;
+
+    /* Any time past the end means the end, so that one needs few digits. */
+    if (to == times->whole.to)
+        to += (TM_MILLISECOND - to % TM_MILLISECOND) % TM_MILLISECOND;
+    self->typed_range = times->range;
+    show_time(self->from, times->range.from);
+    show_time(self->to, to);
 }
 
 static void follow_timeline(TmTab *self)
@@ -251,7 +257,10 @@ static void follow_timeline(TmTab *self)
 
     if (!tm_range_equal(self->typed_range, times->range))
         show_range(self);
-    gtk_widget_set_visible(self->zoom_to_selection, has_selection);
+    if (has_selection)
+        gtk_widget_add_css_class(self->zoom_to_selection, "suggested-action");
+    else
+        gtk_widget_remove_css_class(self->zoom_to_selection, "suggested-action");
     tm_action_enable(self->actions, "back", tm_timeline_can_step(self->timeline, -1));
     tm_action_enable(self->actions, "forward", tm_timeline_can_step(self->timeline, 1));
     tm_action_enable(self->actions, "zoom-to-selection", has_selection);
@@ -428,7 +437,8 @@ static void tm_tab_init(TmTab *self)
 
     self->overview = TM_OVERVIEW(tm_overview_new(NULL));
     tm_overview_make_draggable(self->overview);
-    tm_set_accessible_label(self->overview, "Overview of the trace");
+    tm_set_accessible_label(self->overview, "Overview of the Trace");
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->overview), "Overview of the Trace");
     adw_bin_set_child(self->overview_bin, GTK_WIDGET(self->overview));
     gtk_drop_target_set_gtypes(drop, (GType[]){G_TYPE_UINT, TM_TYPE_PANEL}, 2);
     tm_listen(self, drop, "drop", dropped, NULL);

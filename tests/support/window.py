@@ -16,7 +16,7 @@ from support.paths import WINDOW
 Json = dict[str, Any]
 Point = tuple[int, int]
 T = TypeVar("T")
-PATIENCE = 90
+PATIENCE = float(os.environ.get("TIDEMARK_PATIENCE", 90))  # seconds
 
 
 def until(condition: Callable[[], T | None], what: Callable[[], object]) -> T:
@@ -243,7 +243,13 @@ class Window:
         self.wait(lambda state: all(t["text"] != text or t["kind"] != "entry" for t in state["texts"]), settled=False)
         until(lambda: self.xdotool("getactivewindow", check=False) == main or self.dialog(), lambda: "the window")
 
+    def search(self, text: str) -> None:
+        self.keys("ctrl+f")
+        self.type(text)
+        self.keys("Return")
+
     def set_range(self, start: object, end: object) -> None:
         self.state()
         self.keys("ctrl+j")
-        self.type(f"{start}\t{end}\n")
+        self.type(f"{start}\t{end}")
+        self.keys("Return")

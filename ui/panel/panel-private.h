@@ -38,10 +38,10 @@ struct _TmPanel {
     GtkSearchBar *search_bar;
     GtkSearchEntry *search;
     GtkLabel *search_status;
+
     GtkStack *pictures;
     GtkBox *graph_box;
-    GtkBox *legend_box;
-    GtkWidget *resident_check;
+
     GtkScrolledWindow *flame_window;
     GtkPaned *table_box;
     GtkScrolledWindow *table_window;

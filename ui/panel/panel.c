@@ -7,6 +7,8 @@
 
 #define SPINNER_DELAY_MS 250
 #define FLAME_PIXELS 1200
+#define SMALLER_PART 84
+#define LARGER_PART 126
 #define MAX_LISTED_HEAPS 200
 
 G_DEFINE_FINAL_TYPE(TmPanel, tm_panel, GTK_TYPE_BOX)
@@ -88,6 +90,11 @@ void tm_panel_use_chart(TmPanel *self, TmChart chart)
 {
     TmPicture picture = {tm_table_info(view_of(self)->table)->timeless ? TM_CHART_FLAME : chart};
 
+    /* Flames are tall. The room is shared out by minimum heights, until the user drags it. */
+    gtk_widget_set_size_request(GTK_WIDGET(self->pictures), -1,
+                                picture.chart == TM_CHART_FLAME ? LARGER_PART : SMALLER_PART);
+    gtk_widget_set_size_request(GTK_WIDGET(self->table_box), -1,
+                                picture.chart == TM_CHART_FLAME ? SMALLER_PART : LARGER_PART);
     /* A graph says how wide it is when it is laid out. */
     if (picture.chart == TM_CHART_FLAME && self->layout != TM_LAYOUT_TABLE)
         picture.n_pixels = FLAME_PIXELS;
@@ -216,7 +223,7 @@ static void add_views(TmPanel *self)
     self->flame = TM_FLAME_VIEW(tm_flame_view_new());
     self->table = TM_TABLE_VIEW(tm_table_view_new(self->analysis));
     gtk_box_append(self->graph_box, GTK_WIDGET(self->graph));
-    gtk_box_prepend(self->legend_box, GTK_WIDGET(self->legend));
+    gtk_box_prepend(self->graph_box, GTK_WIDGET(self->legend));
     gtk_scrolled_window_set_child(self->flame_window, GTK_WIDGET(self->flame));
     gtk_scrolled_window_set_child(self->table_window, GTK_WIDGET(self->table));
     tm_flame_view_set_menu(self->flame, tm_menu("rows"));
@@ -237,9 +244,7 @@ TmPanel *tm_panel_new(TmTrace *trace, TmTimeline *timeline, const TmPreset *pres
     gtk_label_set_text(self->title, title);
     tm_set_accessible_label(self, title);
     tm_set_accessible_label(self->graph, graph_label);
-    gtk_widget_set_visible(self->resident_check,
-                           trace->resident_samples.len &&
-                               (table == TM_TABLE_COMMIT || table == TM_TABLE_HEAP));
+
     if (table == TM_TABLE_HEAP)
         list_heaps(self);
     tm_panel_add_actions(self);
@@ -297,8 +302,7 @@ static void tm_panel_class_init(TmPanelClass *class)
     BIND(search_status);
     BIND(pictures);
     BIND(graph_box);
-    BIND(legend_box);
-    BIND(resident_check);
+
     BIND(flame_window);
     BIND(table_box);
     BIND(table_window);

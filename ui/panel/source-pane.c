@@ -148,5 +148,5 @@ static void tm_source_pane_init(TmSourcePane *self)
         g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "yalign", 0.0, "selectable", TRUE, NULL);
     tm_set_accessible_label(self, "Source");
     adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->text,
-                                                  "width-request", 320, NULL));
+                                                  "width-request", 380, NULL));
 }

@@ -260,7 +260,12 @@ static void paint_outstanding(Plot *plot, const TmGraph *graph)
     } else if (resident) {
         g_autoptr(GString) text = g_string_new("↑ Resident size, up to ");
         tm_append_bytes(text, most_resident);
-        show_text(plot, text->str, plot->left + 6, plot->top, 0, 0.2);
+        PangoLayout *note = tm_text(scene->widget, text->str, TM_TEXT_PLAIN, 300);
+        double right = plot->left + plot->width;
+        cairo_rectangle(plot->cr, right + 1, 0, -tm_layout_width(note) - 8,
+                        tm_layout_height(note) + 1);
+        fill(plot, plot->palette.background, 0.85);
+        show_text(plot, text->str, right - 3, 0, 1, 0);
     }
 }
 

@@ -6,6 +6,8 @@
 /* Lines come heaviest first, and the table has the rest. */
 #define MAX_ROWS 100
 #define INDENT 10
+/* The same in every panel, so that their time axes line up. */
+#define WIDTH 200
 
 typedef struct {
     GtkListBoxRow *row;
@@ -20,6 +22,7 @@ struct _TmLegend {
     AdwBin parent;
     TmAnalysis *analysis;
     GtkListBox *list;
+    GtkWidget *resident_check;
     Row rows[MAX_ROWS];
     guint n_rows;
     gboolean updating;
@@ -94,6 +97,7 @@ static void follow_analysis(TmLegend *self)
     const TmGraph *graph = self->analysis->results.graph;
     guint n_lines = graph ? MIN(graph->legend.len, MAX_ROWS) : 0;
 
+    gtk_widget_set_visible(self->resident_check, self->analysis->results.resident_size != NULL);
     self->updating = TRUE;
     while (self->n_rows > n_lines)
         gtk_list_box_remove(self->list, GTK_WIDGET(self->rows[--self->n_rows].row));
@@ -154,7 +158,7 @@ void tm_legend_focus(TmLegend *self)
 
 GtkWidget *tm_legend_new(TmAnalysis *analysis)
 {
-    TmLegend *self = g_object_new(TM_TYPE_LEGEND, "vexpand", TRUE, NULL);
+    TmLegend *self = g_object_new(TM_TYPE_LEGEND, "width-request", WIDTH, NULL);
 
     self->analysis = analysis;
     g_signal_connect_object(analysis, "updated", G_CALLBACK(follow_analysis), self,
@@ -169,13 +173,20 @@ static void tm_legend_class_init(TmLegendClass *class)
 
 static void tm_legend_init(TmLegend *self)
 {
+    GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
     GtkGesture *right_click = gtk_gesture_click_new();
     GtkEventController *keys = gtk_event_controller_key_new();
 
     self->list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
     tm_set_accessible_label(self->list, "Legend");
     g_signal_connect_swapped(self->list, "row-activated", G_CALLBACK(row_activated), self);
-    adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->list,
+    self->resident_check =
+        g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Resident size", "action-name",
+                     "panel.resident-size", "visible", FALSE, NULL);
+    gtk_widget_add_css_class(self->resident_check, "resident-check");
+    gtk_box_append(box, GTK_WIDGET(self->list));
+    gtk_box_append(box, self->resident_check);
+    adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", box,
                                                   "hscrollbar-policy", GTK_POLICY_NEVER, NULL));
     gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(right_click), GDK_BUTTON_SECONDARY);
     gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);

@@ -156,6 +156,27 @@ static void paint_row(const Painter *painter, guint32 index)
     paint_values(painter, index, y, table->row_height);
 }
 
+/* Deep in a stack, the first whole row names the groups that have scrolled away above it. */
+static void paint_ancestors(const Painter *painter, guint32 index)
+{
+    TmTableView *table = painter->table;
+    const TmColumns *keys = &tm_table_view_view(table)->keys;
+    const TmLine *line = tm_outline_line(table->outline, index);
+    int end = line->key ? tm_columns_find(keys, line->key) : (int)keys->len - 1;
+    double y = tm_table_view_row_y(table, index);
+
+    for (guint32 above = line->parent; above != TM_NONE; above = line->parent) {
+        line = tm_outline_line(table->outline, above);
+        int position = tm_columns_find(keys, line->key);
+        if (position >= end || tm_table_view_row_y(table, above + 1) > table->header_height)
+            continue;
+        tm_outline_append_name(table->outline, above, g_string_truncate(painter->text, 0));
+        paint_text(painter, cell_box(painter, position, y, table->row_height), TM_TEXT_PLAIN, FALSE,
+                   0.55);
+        end = position;
+    }
+}
+
 static void paint_title(const Painter *painter, guint position)
 {
     TmTableView *table = painter->table;
@@ -232,6 +253,8 @@ void tm_table_view_paint(GtkWidget *widget, GtkSnapshot *snapshot)
                                                          tm_table_view_body_height(self)));
     for (guint32 index = first; index < end; index++)
         paint_row(&painter, index);
+    if (first + 1 < end)
+        paint_ancestors(&painter, first + (tm_table_view_row_y(self, first) < self->header_height));
     gtk_snapshot_pop(snapshot);
 
     for (guint i = 0; i < self->n_columns; i++)
