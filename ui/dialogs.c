@@ -44,11 +44,11 @@ static void file_chosen(GtkFileChooser *chooser, int response, Question *questio
     g_object_unref(chooser);
 }
 
-void tm_ask_for_file(gpointer owner, const char *title, const char *save_name, TmAnswerFunc func)
+static void ask_for_path(gpointer owner, const char *title, GtkFileChooserAction action,
+                         const char *save_name, TmAnswerFunc func)
 {
-    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
-        title, window_of(owner),
-        save_name ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+    GtkFileChooserNative *chooser =
+        gtk_file_chooser_native_new(title, window_of(owner), action, NULL, NULL);
 
     if (save_name)
         gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), save_name);
@@ -56,6 +56,18 @@ void tm_ask_for_file(gpointer owner, const char *title, const char *save_name, T
                           free_question, 0);
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
+}
+
+void tm_ask_for_file(gpointer owner, const char *title, const char *save_name, TmAnswerFunc func)
+{
+    ask_for_path(owner, title,
+                 save_name ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN, save_name,
+                 func);
+}
+
+void tm_ask_for_folder(gpointer owner, const char *title, TmAnswerFunc func)
+{
+    ask_for_path(owner, title, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, func);
 }
 
 static void name_given(AdwMessageDialog *dialog, const char *response, Question *question)

@@ -8,6 +8,7 @@ typedef void (*TmAnswerFunc)(gpointer owner, const char *answer);
 
 /* `owner` is a widget. With a `save_name` the dialog saves; without, it opens. */
 void tm_ask_for_file(gpointer owner, const char *title, const char *save_name, TmAnswerFunc func);
+void tm_ask_for_folder(gpointer owner, const char *title, TmAnswerFunc func);
 void tm_ask_for_name(gpointer owner, const char *title, const char *verb, const char *name,
                      TmAnswerFunc func);
 

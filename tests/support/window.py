@@ -93,6 +93,8 @@ class Window:
         return self
 
     def __exit__(self, failure: object, *details: object) -> None:
+        if self.process.stdin and self.process.stdin.closed:
+            return
         with self.process:
             try:
                 if not failure:
@@ -135,7 +137,8 @@ class Window:
 
     def summary(self) -> str:
         rows = [(row["text"], row["cells"]) for panel in self.last.get("panels", []) for row in panel["rows"]]
-        return f"{self.last.get('range')} {[text['text'] for text in self.last['texts']]} {rows} {self.log.read_text()}"
+        texts = [text["text"] for text in self.last["texts"]]
+        return f"{self.log.read_text()} {self.last.get('range')} {rows} {texts}"
 
     def state(self) -> Json:
         return self.wait(lambda state: state)

@@ -36,7 +36,7 @@ def heaptrack_text(n_small):
     and a function with markup for a name, which leaks `n_small` blocks of 1 KB at 8 s.
     """
     names = ["/bin/app", "main", "setup", "parse", "draw", "grow", "leak<b>&"]
-    lines = ["v 10400 3", "X app", *(f"s {len(name):x} {name}" for name in names)]
+    lines = ["v 10400 3", "X app", "I 1000 100000", *(f"s {len(name):x} {name}" for name in names)]
     lines += [f"i {0x1000 * function:x} 1 {function}" for function in range(2, 8)]
     lines += ["t 1 0", "t 2 1", "t 3 1", "t 5 3", "t 4 1", "t 5 5", "t 6 1"]
     lines += ["a 200000 2", "a 800000 4", "a 100000 6", "a 400 7"]

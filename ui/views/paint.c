@@ -63,6 +63,20 @@ void tm_paint_layout(GtkSnapshot *snapshot, PangoLayout *layout, GdkRGBA colour,
     gtk_snapshot_restore(snapshot);
 }
 
+/* Made of boxes, which are sharp and cost next to nothing. */
+void tm_paint_arrow(GtkSnapshot *snapshot, GdkRGBA colour, double x, double y,
+                    GtkArrowType direction)
+{
+    for (int i = 0; i < 4; i++) {
+        int along = direction == GTK_ARROW_UP || direction == GTK_ARROW_LEFT ? 1 - i : i - 2;
+
+        if (direction == GTK_ARROW_LEFT || direction == GTK_ARROW_RIGHT)
+            tm_paint_box(snapshot, colour, round(x) + along, round(y) - 4 + i, 1, 8 - 2 * i);
+        else
+            tm_paint_box(snapshot, colour, round(x) - 4 + i, round(y) + along, 8 - 2 * i, 1);
+    }
+}
+
 void tm_paint_placeholder(GtkSnapshot *snapshot, gpointer widget, const char *text)
 {
     int width = gtk_widget_get_width(widget), height = gtk_widget_get_height(widget);

@@ -34,6 +34,10 @@ void tm_paint_frame(GtkSnapshot *snapshot, GdkRGBA colour, graphene_rect_t box, 
 void tm_paint_layout(GtkSnapshot *snapshot, PangoLayout *layout, GdkRGBA colour, double x,
                      double y);
 
+/* A small triangle around the point. */
+void tm_paint_arrow(GtkSnapshot *snapshot, GdkRGBA colour, double x, double y,
+                    GtkArrowType direction);
+
 /* Dim text in the middle of a widget that has nothing else to show. */
 void tm_paint_placeholder(GtkSnapshot *snapshot, gpointer widget, const char *text);
 

@@ -14,28 +14,6 @@ typedef struct {
     TmIndent indent;
 } Painter;
 
-typedef enum {
-    POINTS_RIGHT,
-    POINTS_DOWN,
-    POINTS_UP,
-} Direction;
-
-/* Made of boxes, which are sharp at any scale and cost next to nothing. */
-static void paint_arrow(const Painter *painter, double x, double y, Direction direction,
-                        GdkRGBA colour)
-{
-    x = round(x);
-    y = round(y);
-    for (int i = 0; i < 4; i++) {
-        int length = 8 - 2 * i;
-        if (direction == POINTS_RIGHT)
-            tm_paint_box(painter->snapshot, colour, x - 2 + i, y - 4 + i, 1, length);
-        else
-            tm_paint_box(painter->snapshot, colour, x - 4 + i,
-                         direction == POINTS_DOWN ? y - 2 + i : y + 1 - i, length, 1);
-    }
-}
-
 /* The painter's text, in the middle of the box's height. Returns its width. */
 static int paint_text(const Painter *painter, graphene_rect_t box, TmTextStyle style,
                       gboolean flush_right, double alpha)
@@ -121,9 +99,9 @@ static void paint_name(const Painter *painter, guint32 index, double y)
            middle = y + floor(table->row_height / 2.0);
 
     if (line->kind == TM_LINE_GROUP)
-        paint_arrow(painter, x + TM_EXPANDER_WIDTH / 2.0, middle,
-                    line->expanded ? POINTS_DOWN : POINTS_RIGHT,
-                    tm_fade(painter->palette.text, 0.6));
+        tm_paint_arrow(painter->snapshot, tm_fade(painter->palette.text, 0.6),
+                       x + TM_EXPANDER_WIDTH / 2.0, middle,
+                       line->expanded ? GTK_ARROW_DOWN : GTK_ARROW_RIGHT);
     x += TM_EXPANDER_WIDTH;
     if (colour) {
         tm_paint_rounded(painter->snapshot, *colour, x, middle - 4, 9, 9, 3);
@@ -190,11 +168,10 @@ static void paint_title(const Painter *painter, guint position)
     g_string_assign(painter->text, column ? tm_column_title(column, view->table) : "Row");
     int text_width = paint_text(painter, box, TM_TEXT_BOLD, flush_right, sorts ? 0.9 : 0.6);
     if (sorts)
-        paint_arrow(painter,
-                    box.origin.x +
-                        (flush_right ? box.size.width - text_width - 9 : text_width + 9.0),
-                    table->header_height / 2.0, view->ascending ? POINTS_UP : POINTS_DOWN,
-                    painter->palette.text);
+        tm_paint_arrow(painter->snapshot, painter->palette.text,
+                       box.origin.x +
+                           (flush_right ? box.size.width - text_width - 9 : text_width + 9.0),
+                       table->header_height / 2.0, view->ascending ? GTK_ARROW_UP : GTK_ARROW_DOWN);
     if (position + 1 != table->n_keys)
         tm_paint_box(painter->snapshot, tm_fade(painter->palette.text, 0.12), left + width - 1, 5,
                      1, table->header_height - 10);
