@@ -125,7 +125,7 @@ static double ParseSeconds(int argc, char **argv)
 
     char *end = nullptr;
     double seconds = argc == 3 && strcmp(argv[1], "--seconds") == 0 ? strtod(argv[2], &end) : 0;
-    if (seconds > 0 && seconds < 1e6 && !*end)
+    if (seconds > 0 && seconds < 1e6 && end && !*end)
         return seconds;
 
     bool asked = strcmp(argv[1], "--help") == 0;

@@ -140,7 +140,7 @@ void tm_injection_hide(char **environment, const char *library)
             if (has_own_preload || !preloads[length])
                 continue;
             /* A program without the library passed on only our copy of the user's list. */
-            variable = memcpy(variable + length + 1, PRELOAD "=", strlen(PRELOAD "="));
+            variable = memmove(variable + length + 1, variable, preloads - variable);
         }
         has_own_preload |= preloads != NULL;
         environment[n_kept++] = variable;

@@ -42,21 +42,23 @@ static gboolean is_in_elf(const TmNamer *namer, guint32 location)
 
 static void hand_over(TmNamer *namer, gboolean busy, gboolean stopping)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&namer->mutex);
-
+    g_mutex_lock(&namer->mutex);
     namer->busy = busy;
     namer->stopping = stopping;
     g_cond_broadcast(&namer->changed);
+    g_mutex_unlock(&namer->mutex);
 }
 
 /* Returns FALSE if the namer is to stop instead. */
 static gboolean wait_until(TmNamer *namer, gboolean busy)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&namer->mutex);
-
+    g_mutex_lock(&namer->mutex);
     while (namer->busy != busy && !namer->stopping)
         g_cond_wait(&namer->changed, &namer->mutex);
-    return !namer->stopping;
+
+    gboolean stopping = namer->stopping;
+    g_mutex_unlock(&namer->mutex);
+    return !stopping;
 }
 
 static gpointer run(gpointer data)

@@ -26,7 +26,6 @@ static const TmProbe *const probes[] = {EACH_PROBE(LIST_PROBE) NULL};
 typedef struct {
     const TmProbe *probe; /* NULL ends the list */
     gpointer state;
-    gboolean started;
 } OpenProbe;
 
 typedef struct {
@@ -39,9 +38,9 @@ typedef struct {
     GPid pid;
 } Recording;
 
-/* Calls a function of each started probe that has it. */
+/* Calls a function of each probe that has it. */
 #define TELL_PROBES(recording, function, ...)                                                      \
-    for (OpenProbe *open = (recording)->probes; open->started; open++)                             \
+    for (OpenProbe *open = (recording)->probes; open->probe; open++)                               \
         if (open->probe->function)                                                                 \
     open->probe->function(open->state, ##__VA_ARGS__)
 
@@ -190,7 +189,6 @@ static gboolean start(Recording *recording, GError **error)
     for (OpenProbe *open = recording->probes; open->probe; open++) {
         if (open->probe->start && !open->probe->start(open->state, recording->pid, error))
             return FALSE;
-        open->started = TRUE;
     }
     if (recording->collector)
         tm_collector_start(recording->collector, recording->pid);

@@ -133,6 +133,8 @@ typedef struct {
     pthread_mutex_t owner;
 } TmStream;
 
+/* Fields that different processes write lie in different cache lines. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct {
     uint32_t magic;
     bool records_heap;

@@ -47,8 +47,8 @@ def compare(name: str, folder: Path, plain: list[object], with_heaptrack: list[o
     compilers = ["--filter", "process-name=cc1", "--filter", "process-name=as"] if plain[0] == "make" else []
     count = cli.total(cli.report(trace, "heap", "process", *compilers), "count")
     theirs = sum(int(heaptrack_summary(path)["calls to allocation functions"]) for path in folder.glob("peer*"))
-    is_close = abs(count / theirs - 1) < 0.001
-    measure.row("… allocations", f"{count:,}", f"heaptrack {theirs:,}", f"{count / theirs:.4f}", "within 0.1%", is_close)
+    close = abs(count / theirs - 1) < 0.001
+    measure.row("… allocations", f"{count:,}", f"heaptrack {theirs:,}", f"{count / theirs:.4f}", "within 0.1%", close)
 
     n_stacks, n_different = compare_with_libunwind(plain, ENVIRONMENT)
     measure.row("… stacks unlike libunwind's", f"{n_different:,} of {n_stacks:,}")

@@ -97,7 +97,8 @@ def test_ctrl_c(tmp_path):
 
     reader, output = os.pipe()
     trace = tmp_path / "trace"
-    with subprocess.Popen([CLI, "record", "-o", trace, PROCESSES, "on-cue", "0"], preexec_fn=at_a_terminal) as collector:
+    command = [CLI, "record", "-o", trace, PROCESSES, "on-cue", "0"]
+    with subprocess.Popen(command, preexec_fn=at_a_terminal) as collector:
         assert os.read(reader, 6) == b"ready\n"
         os.write(terminal, b"\x03")
         assert collector.wait(60) == 128 + signal.SIGINT

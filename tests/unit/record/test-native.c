@@ -150,11 +150,11 @@ static GByteArray *with_changed_content(const char *bytes, gsize length, GRand *
 
 static void test_changed_content(void)
 {
-    g_autoptr(GArray) blocks = write_random_trace(60, 20);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     g_autofree char *bytes = NULL;
     gsize length = 0;
 
+    g_array_unref(write_random_trace(60, 20));
     g_assert_true(g_file_get_contents(path, &bytes, &length, NULL));
     for (guint i = 0; i < 1500; i++) {
         g_autoptr(GByteArray) file = with_changed_content(bytes, length, random);

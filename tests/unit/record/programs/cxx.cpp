@@ -42,6 +42,7 @@ template <typename T> static T *kept(T *object)
     return static_cast<T *>(keep(object));
 }
 
+/* NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): these leak on purpose. */
 static FRAME void operators(const char *)
 {
     delete kept(new Bytes<7001>);
@@ -71,6 +72,7 @@ static FRAME void out_of_memory(const char *)
     CHECK(!keep(new (std::nothrow) char[too_much]));
     keep(new char[7005]);
 }
+/* NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks) */
 
 namespace game
 {

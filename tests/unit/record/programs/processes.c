@@ -145,10 +145,10 @@ static void kills(const char *count)
         long wanted = rand_r(&seed) % 500;
         *n_done = 0;
         pid_t child = fork();
-        while (child == 0) {
-            free(keep(malloc(63)));
-            if (++*n_done > 2000)
-                pause();
+        if (child == 0) {
+            for (; *n_done < 2000; ++*n_done)
+                free(keep(malloc(63)));
+            pause();
         }
         while (*n_done < wanted)
             sched_yield();
