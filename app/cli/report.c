@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "compare/sources.h"
 #include "export/export.h"
 #include "trace-options.h"
 #include "view-options.h"
@@ -23,8 +24,8 @@ static const char examples[] =
     "  The ten functions that held the most at once:\n"
     "    tidemark-cli report app.tidemark --table heap --group-by function \\\n"
     "        --columns peak,count --sort peak --limit 10\n"
-    "  What was live at a mark, by stack from the innermost frame:\n"
-    "    tidemark-cli report app.tidemark --table heap --at loaded --inverted\n"
+    "  What was live at the highest point, by stack from the innermost frame:\n"
+    "    tidemark-cli report app.tidemark --table heap --at peak --inverted\n"
     "  Each large allocation under a function, for a script:\n"
     "    tidemark-cli report app.tidemark --table heap --filter stack=parse --query 'Size:>1MB' "
     "\\\n"
@@ -107,6 +108,26 @@ static gboolean choose_snapshot(const CliViewOptions *options, const TmTrace *tr
     return TRUE;
 }
 
+/* A mark of that name comes first. */
+static gboolean wants_peak(const CliViewOptions *options, const TmTrace *trace)
+{
+    TmTime time;
+
+    return options->at && g_ascii_strcasecmp(options->at, "peak") == 0 &&
+           !cli_find_mark(trace, options->at, &time, NULL);
+}
+
+/* No time can stand for the peak, since it may lie between events of one time. */
+static TmRange move_to_peak(TmPivot *pivot, const TmTrace *trace)
+{
+    const TmTable *table = trace->tables[tm_pivot_view(pivot)->table];
+    TmEdge peak = tm_peak_edge(table, tm_trace_range(trace));
+    TmTime time = peak.allocs ? MAX(tm_table_alloc_time(table, peak.allocs - 1), 0) : 0;
+
+    tm_pivot_set_span(pivot, (TmSpan){peak, peak});
+    return (TmRange){time, time};
+}
+
 static void fit_to_text(const CliViewOptions *options, const TmTrace *trace, TmView *view)
 {
     const TmColumns *row_columns = &tm_table_info(view->table)->row_columns;
@@ -184,9 +205,13 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
         return FALSE;
 
     g_autoptr(TmTrace) trace = cli_open_trace(path, trace_options, error);
-    if (!trace || !cli_view_find_focus(&view, trace, error) ||
-        !(tm_table_info(view.table)->timeless ? choose_snapshot(options, trace, &view, error)
-                                              : cli_view_find_range(options, trace, &range, error)))
+    if (!trace || !cli_view_find_focus(&view, trace, error))
+        return FALSE;
+
+    gboolean timeless = tm_table_info(view.table)->timeless;
+    gboolean at_peak = !timeless && wants_peak(options, trace);
+    if (timeless ? !choose_snapshot(options, trace, &view, error)
+                 : !at_peak && !cli_view_find_range(options, trace, &range, error))
         return FALSE;
     if (format == FORMAT_TEXT)
         fit_to_text(options, trace, &view);
@@ -194,7 +219,10 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
     g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, NULL, error);
     if (!pivot)
         return FALSE;
-    tm_pivot_set_range(pivot, range);
+    if (at_peak)
+        range = move_to_peak(pivot, trace);
+    else
+        tm_pivot_set_range(pivot, range);
 
     g_autoptr(GOutputStream) out = g_unix_output_stream_new(STDOUT_FILENO, FALSE);
     if (format != FORMAT_TEXT)

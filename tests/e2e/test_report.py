@@ -97,6 +97,12 @@ def test_marks_name_times(tmp_path):
     assert "heap" in run("report", path, "--table", "pool", status=1).stderr
 
 
+def test_at_peak_tells_events_of_one_time_apart(tmp_path):
+    blocks = [Block(("a!kept",), 5, 1), Block(("a!spike",), 90, 2, 2), Block(("a!late",), 20, 3)]
+    assert by_stack(write_heap(tmp_path / "spike.heaptrack", blocks), "--at", "peak") == {
+        ("a!kept",): 5, ("a!spike",): 90}
+
+
 def test_at_picks_a_resident_snapshot(tmp_path):
     etl = EtlWriter()
     etl.process(100, "app.exe")
