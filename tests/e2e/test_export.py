@@ -160,6 +160,17 @@ def test_every_built_in_preset_runs(trace, tmp_path):
     assert [row["Size"] for row in leaks] == ["20", "3"]
 
 
+def test_private_working_set_of_a_linux_process(tmp_path):
+    recording = tmp_path / "true.tidemark"
+    run("record", "--resident", "-o", recording, "--", "true")
+    path = tmp_path / "resident.wpaProfile"
+    path.write_text((ROOT / "resources" / "presets" / path.name).read_text().replace("ModifiedGraphs", "View"))
+    export(recording, path)
+    sizes = {row["page-category"]: int(row["size"]) for row in report(recording, "resident", "page-category")}
+    (row,) = csv.DictReader(lines(tmp_path, "Resident_Set_Process_Private_Working_Set.csv"))
+    assert int(row["Size"]) == sum(sizes.get(name, 0) for name in ("Heap", "Stack", "Anonymous")) < sum(sizes.values())
+
+
 @needs_corpus
 def test_microsofts_profiles(trace, tmp_path):
     for name in ("WPAP/Heap", "WPAP/VirtualAlloc", "WPAP/ResidentSet", "PreWin10/WPAP/Heap", "PreWin10/WPAP/Memory"):
