@@ -1,0 +1,9 @@
+/* What the fuzz targets share. */
+#pragma once
+
+#include <glib.h>
+
+int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
+
+/* Opens the bytes as a trace, and asks of each table what the window asks first. */
+void fuzz_open_trace(const guint8 *data, gsize size);
