@@ -2,13 +2,9 @@
 subdir('cli')
 cli = executable('tidemark-cli', cli_sources, dependencies: core, install: true)
 
-demo_sources = []
-demo_options = {}
 subdir('demo')
-if demo_sources.length() > 0
-  demo = executable('memory-test-app', demo_sources, kwargs: demo_options)
-endif
+demo = executable('memory-test-app', demo_sources, kwargs: demo_options)
 
-if with_window and is_variable('ui')
+if with_window
   window = executable('tidemark', 'tidemark.c', dependencies: ui, install: true)
 endif
