@@ -22,11 +22,19 @@ with_window = gtk.found() and adwaita.found()
 
 subdir('resources/presets')
 subdir('core')
+if get_option('b_sanitize') == 'thread'
+  core = declare_dependency(dependencies: core,
+    link_whole: static_library('tsan-glib', 'tests/support/tsan-glib.c', dependencies: core_dependencies))
+endif
 if with_window
   subdir('resources')
+  subdir('resources/desktop')
   subdir('ui')
 endif
 subdir('app')
+subdir('resources/manual')
+install_subdir('docs', strip_directory: true,
+  install_dir: get_option('datadir') / 'doc/tidemark')
 if get_option('tests')
   subdir('tests')
 endif
