@@ -33,6 +33,7 @@ typedef struct {
     guint32 id;     /* in the trace; TM_NONE until it is announced */
     GPid pid;
     guint n_threads;
+    gboolean in_other_namespace; /* its pid means another process here, so probes never get it */
     gboolean main_thread_exited;
     gboolean execing;
     gboolean ended;

@@ -86,7 +86,17 @@ static void end_process(TmCollector *collector, TmRecordedProcess *process, TmTi
     guint32 origin =
         tm_native_writer_origin(collector->writer, &(TmNativeOrigin){TM_SPACE_MALLOC, process->id});
     tm_native_writer_end(collector->writer, TM_EVENT_EXIT, time, origin);
-    collector->listener->process_ended(collector->listener_data, process->id, process->pid);
+    if (!process->in_other_namespace)
+        collector->listener->process_ended(collector->listener_data, process->id, process->pid);
+}
+
+/* The first process of a pid namespace sees no parent. */
+static gboolean is_in_other_namespace(TmCollector *collector, GPid parent_pid)
+{
+    const TmRecordedProcess *parent =
+        g_hash_table_lookup(collector->by_pid, GINT_TO_POINTER(parent_pid));
+
+    return parent_pid == 0 || (parent && parent->in_other_namespace);
 }
 
 static void begin_process(TmCollector *collector, TmRecordedProcess *process,
@@ -103,6 +113,7 @@ static void begin_process(TmCollector *collector, TmRecordedProcess *process,
         end_process(collector, earlier, time);
 
     process->pid = (GPid)record->address;
+    process->in_other_namespace = is_in_other_namespace(collector, (GPid)record->length);
     process->mappings = tm_mappings_new(parent ? parent->mappings : NULL);
     process->code_version = ++collector->last_code_version;
     process->id = tm_native_writer_process(
@@ -110,7 +121,11 @@ static void begin_process(TmCollector *collector, TmRecordedProcess *process,
                                               texts[0] ? texts[1] : NULL, time, !!record->extra});
     g_hash_table_insert(collector->by_pid, GINT_TO_POINTER(process->pid), process);
     collector->n_processes++;
-    collector->listener->process_began(collector->listener_data, process->id, process->pid);
+    tm_native_writer_notice(collector->writer, "pid-namespaces", process->in_other_namespace,
+                            "Processes in a pid namespace of their own. They show under the pids "
+                            "that they see, and without resident sizes.");
+    if (!process->in_other_namespace)
+        collector->listener->process_began(collector->listener_data, process->id, process->pid);
 }
 
 static gpointer thread_opened(gpointer data, guint32 number, guint32 thread_id)
@@ -155,7 +170,7 @@ static void pause_at(TmRecordedThread *thread, const TmRecord *record, TmPauseRe
 {
     TmCollector *collector = thread->collector;
 
-    if (record->flags & TM_FLAG_PAUSED)
+    if ((record->flags & TM_FLAG_PAUSED) && !thread->process->in_other_namespace)
         collector->listener->paused(
             collector->listener_data, thread->process->id, thread->process->pid, reason,
             reason == TM_PAUSE_SNAPSHOT ? tm_record_text(record) : NULL, time);

@@ -190,8 +190,11 @@ def test_setuid_program(tmp_path):
     assert "setuid" in cli.run("record", "-o", tmp_path / "none", program, "--version", status=1).stderr
 
 
-def test_program_with_address_sanitizer(tmp_path):
-    program = compile_program(tmp_path, "processes.c", "-fsanitize=address")
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_program_with_a_sanitizer(tmp_path, sanitizer):
+    program = compile_program(tmp_path, "processes.c", f"-fsanitize={sanitizer}")
+    if subprocess.run([program], capture_output=True).returncode != 2:
+        pytest.skip("this sanitizer does not run here")
     recording = record(tmp_path, program, "leak", 6200, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert recording.errors == ""
     assert len(recording.of_size(6200)) == 1
@@ -209,6 +212,19 @@ def test_child_with_little_address_space(tmp_path):
     recording = record(tmp_path, "sh", "-c", "ulimit -v 50000; /bin/echo fits")
     assert (recording.output, recording.errors) == ("fits\n", "")
     assert "address space" in recording.notices()
+
+
+@pytest.mark.parametrize(
+    "wrapper, notice, n_blocks",
+    [("setpriv --reuid 65534 true", "another user", 0), (f"unshare -pf {PROCESSES} leak 6015", "pid namespace", 1)],
+    ids=["user", "pid-namespace"],
+)
+def test_child_out_of_its_parents_world(tmp_path, wrapper, notice, n_blocks):
+    if subprocess.run(wrapper.split(), capture_output=True).returncode:
+        pytest.skip("needs privileges")
+    recording = record(tmp_path, *wrapper.split())
+    assert notice in recording.notices()
+    assert len(recording.of_size(6015)) == n_blocks
 
 
 def test_recording_within_a_recording(tmp_path):

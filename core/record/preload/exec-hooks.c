@@ -30,9 +30,14 @@ static bool is_within_reach(void)
     struct shmid_ds status;
     struct rlimit limit;
 
-    return access(tm_recorder.session->library, R_OK) == 0 &&
-           shmctl(tm_recorder.session_number, IPC_STAT, &status) == 0 &&
-           getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur > 3 * sizeof(TmSession) / 2;
+    if (access(tm_recorder.session->library, R_OK) != 0 ||
+        shmctl(tm_recorder.session_number, IPC_STAT, &status) != 0)
+        return false;
+    /* Those may have passed by capabilities, which the exec drops. */
+    if (geteuid() != getuid() || getegid() != getgid() ||
+        (geteuid() != 0 && geteuid() != status.shm_perm.uid))
+        return false;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur > 3 * sizeof(TmSession) / 2;
 }
 
 static bool should_inject(const char *path, char *const *environment)

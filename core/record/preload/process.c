@@ -31,6 +31,9 @@ void *tm_private_memory(size_t size)
 
     if (tm_syscall_failed(memory))
         return NULL;
+    /* Few kernels keep the name, so the flags "dd nr rr" in smaps also tell this memory. */
+    tm_syscall(SYS_madvise, memory, size, MADV_DONTDUMP);
+    tm_syscall(SYS_madvise, memory, size, MADV_RANDOM);
     tm_syscall(SYS_prctl, PR_SET_VMA, PR_SET_VMA_ANON_NAME, memory, size, "tidemark");
     return (void *)memory;
 }
@@ -115,10 +118,24 @@ static bool attach(const char *id)
     return true;
 }
 
+/* A sanitizer replaces functions such as strcmp() with ones that work only once it has started. */
+void __tsan_init(void) __attribute__((weak));
+void __msan_init(void) __attribute__((weak));
+
+static void start_sanitizers(void)
+{
+    if (__tsan_init)
+        __tsan_init();
+    if (__msan_init)
+        __msan_init();
+}
+
 /* The library is linked to be initialised first, before even libc has set `environ`. */
 static __attribute__((constructor)) void start(int n_arguments, char **arguments,
                                                char **environment)
 {
+    start_sanitizers();
+
     const char *id = tm_environment_get(environment, TM_SESSION_VARIABLE);
     const char *program = (const char *)getauxval(AT_EXECFN);
     int saved_errno = errno;
