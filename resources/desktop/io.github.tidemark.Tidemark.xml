@@ -10,6 +10,8 @@
   </mime-type>
   <mime-type type="application/x-heaptrack">
     <comment>heaptrack recording</comment>
+    <sub-class-of type="application/gzip"/>
+    <sub-class-of type="application/zstd"/>
     <glob pattern="heaptrack.*.gz" weight="60"/>
     <glob pattern="heaptrack.*.zst" weight="60"/>
     <glob pattern="*.heaptrack.gz"/>
