@@ -76,7 +76,8 @@ static void add_text(JsonArray *texts, GtkWidget *widget, const char *text, cons
 
 static void add_texts(JsonArray *texts, GtkWidget *widget)
 {
-    if (!gtk_widget_get_mapped(widget))
+    if (!gtk_widget_get_mapped(widget) ||
+        g_str_equal(G_OBJECT_TYPE_NAME(widget), "GtkTooltipWindow"))
         return;
     const char *tooltip = gtk_widget_get_tooltip_text(widget);
     if (GTK_IS_LABEL(widget) && gtk_widget_get_width(widget) > 0)
@@ -110,6 +111,8 @@ static void add_row(JsonArray *rows, TmTableView *table, guint32 index)
     tm_outline_append_label(table->outline, index, g_string_truncate(text, 0));
     json_object_set_string_member(row, "text", text->str);
     json_object_set_int_member(row, "depth", line->depth);
+    json_object_set_int_member(row, "size",
+                               tm_outline_value(table->outline, index, TM_COLUMN_SIZE));
     json_object_set_boolean_member(row, "selected",
                                    tm_id_set_has(&table->analysis->query.selected, line->id));
     add_box(row, table,
@@ -164,6 +167,11 @@ static void add_picture(JsonObject *object, TmPanel *panel)
     json_object_set_object_member(object, "plot", plot);
     json_object_set_string_member(object, "readout", readout ? readout : "");
     json_object_set_int_member(object, "peak", results->graph ? results->graph->peak : 0);
+    for (guint i = 0; results->graph && i < results->graph->n_pixels; i++)
+        if (results->graph->total[i].high == results->graph->peak)
+            json_object_set_int_member(
+                object, "peak_time",
+                tm_pixel_time(results->graph->range, i, results->graph->n_pixels));
     json_object_set_int_member(object, "n_bars", results->bars ? results->bars->len : 0);
 }
 
@@ -228,8 +236,13 @@ static void answer(void)
     g_autoptr(GList) toplevels = gtk_window_list_toplevels();
     JsonArray *texts = add_array(state, "texts");
 
-    for (GList *toplevel = toplevels; toplevel; toplevel = toplevel->next)
+    int n_windows = 0;
+
+    for (GList *toplevel = toplevels; toplevel; toplevel = toplevel->next) {
         add_texts(texts, toplevel->data);
+        n_windows += gtk_widget_get_mapped(toplevel->data);
+    }
+    json_object_set_int_member(state, "n_windows", n_windows);
     if (current_window())
         add_window(state, current_window());
     g_autofree char *line = json_to_string(root, FALSE);

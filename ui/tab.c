@@ -6,6 +6,7 @@
 #include "model/edits.h"
 #include "model/presets.h"
 #include "views/overview.h"
+#include "views/splitter.h"
 #include "window.h"
 
 struct _TmTab {
@@ -16,12 +17,13 @@ struct _TmTab {
     GPtrArray *panels;
     TmPanel *active;
     gboolean maximized; /* only the active panel shows */
+    GtkWidget *splitter;
     TmOverview *overview;
     TmRange typed_range; /* what the entries were last given */
 
     /* From tab.ui. */
     GtkStack *pages;
-    AdwBin *panel_bin;
+    GtkScrolledWindow *panel_window;
     AdwBin *overview_bin;
     GtkEditable *from;
     GtkEditable *to;
@@ -62,31 +64,15 @@ static void panel_focused(TmTab *self, GtkEventController *focus)
     activate_panel(self, TM_PANEL(gtk_event_controller_get_widget(focus)));
 }
 
-static void take_panels_out(TmTab *self)
-{
-    GtkRoot *root = gtk_widget_get_root(GTK_WIDGET(self));
-    GtkWidget *focus = root ? gtk_root_get_focus(root) : NULL;
-
-    if (focus && gtk_widget_is_ancestor(focus, GTK_WIDGET(self)))
-        gtk_root_set_focus(root, NULL);
-    adw_bin_set_child(self->panel_bin, NULL);
-}
-
-/* Panels have one minimum height, so nested panes share the room evenly until they are dragged. */
 static void arrange_panels(TmTab *self)
 {
-    GtkWidget *below = self->maximized ? GTK_WIDGET(self->active) : NULL;
-
-    take_panels_out(self);
-    for (guint i = self->panels->len; !self->maximized && i-- > 0;) {
+    for (guint i = 0; i < self->panels->len; i++) {
         GtkWidget *panel = self->panels->pdata[i];
-        below = !below ? panel
-                       : g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                                      "start-child", panel, "end-child", below,
-                                      "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
+
+        gtk_widget_insert_before(panel, self->splitter, NULL);
+        gtk_widget_set_visible(panel, !self->maximized || TM_PANEL(panel) == self->active);
     }
-    adw_bin_set_child(self->panel_bin, below);
-    gtk_stack_set_visible_child_name(self->pages, below ? "panels" : "empty");
+    gtk_stack_set_visible_child_name(self->pages, self->panels->len ? "panels" : "empty");
     if (self->active && gtk_widget_get_mapped(GTK_WIDGET(self)))
         tm_panel_focus(self->active);
 }
@@ -146,7 +132,7 @@ void tm_tab_close_panel(TmTab *self, TmPanel *panel)
 {
     /* Its own button or menu is still at work. */
     g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, let_go, g_object_ref(panel), g_object_unref);
-    take_panels_out(self);
+    gtk_widget_unparent(GTK_WIDGET(panel));
     tm_analysis_close(tm_panel_get_analysis(panel));
     g_ptr_array_remove(self->panels, panel);
     if (self->active == panel)
@@ -410,7 +396,7 @@ static void tm_tab_class_init(TmTabClass *class)
     G_OBJECT_CLASS(class)->finalize = finalize;
     gtk_widget_class_set_template_from_resource(widget_class, TM_RESOURCES "/tab.ui");
     gtk_widget_class_bind_template_child(widget_class, TmTab, pages);
-    gtk_widget_class_bind_template_child(widget_class, TmTab, panel_bin);
+    gtk_widget_class_bind_template_child(widget_class, TmTab, panel_window);
     gtk_widget_class_bind_template_child(widget_class, TmTab, overview_bin);
     gtk_widget_class_bind_template_child(widget_class, TmTab, from);
     gtk_widget_class_bind_template_child(widget_class, TmTab, to);
@@ -435,6 +421,8 @@ static void tm_tab_init(TmTab *self)
                                     self);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "tab", G_ACTION_GROUP(self->actions));
 
+    self->splitter = tm_splitter_new();
+    gtk_scrolled_window_set_child(self->panel_window, self->splitter);
     self->overview = TM_OVERVIEW(tm_overview_new(NULL));
     tm_overview_make_draggable(self->overview);
     tm_set_accessible_label(self->overview, "Overview of the Trace");

@@ -26,6 +26,8 @@ struct _TmLoad {
     GError *error;
 };
 
+static void show_recent(TmWindow *self);
+
 static void note_reading(double fraction, gpointer data)
 {
     g_atomic_int_set(&((TmLoad *)data)->progress, (int)(fraction * READING_SHARE * PROGRESS_STEPS));
@@ -94,6 +96,7 @@ static void loaded(GObject *source, GAsyncResult *result, gpointer data)
             tm_window_show_trace(self, load->trace, g_steal_pointer(&load->symbols),
                                  g_steal_pointer(&load->session));
             remember(load->path);
+            show_recent(self);
         } else {
             show_failure(self, load->error->message);
         }
@@ -208,16 +211,22 @@ static void show_recent(TmWindow *self)
     g_autolist(GtkRecentInfo) items =
         g_list_sort(gtk_recent_manager_get_items(gtk_recent_manager_get_default()), newest_first);
     g_autoptr(GMenu) menu = g_menu_new();
+    const char *uris[MAX_RECENT + 1] = {NULL};
     int n_items = 0;
 
-    for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(self->recent, 0));)
-        gtk_list_box_remove(self->recent, GTK_WIDGET(row));
-    for (GList *item = items; item && n_items < MAX_RECENT; item = item->next) {
+    for (GList *item = items; item && n_items < MAX_RECENT; item = item->next)
         if (gtk_recent_info_has_application(item->data, "Tidemark") &&
             gtk_recent_info_exists(item->data))
-            add_recent(self, menu, gtk_recent_info_get_uri(item->data));
-        n_items = g_menu_model_get_n_items(G_MENU_MODEL(menu));
-    }
+            uris[n_items++] = gtk_recent_info_get_uri(item->data);
+    /* Any program's files change the list, and a new menu would close an open one. */
+    if (self->recent_uris && g_strv_equal(uris, (const char *const *)self->recent_uris))
+        return;
+    g_strfreev(self->recent_uris);
+    self->recent_uris = g_strdupv((char **)uris);
+    for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(self->recent, 0));)
+        gtk_list_box_remove(self->recent, GTK_WIDGET(row));
+    for (int i = 0; i < n_items; i++)
+        add_recent(self, menu, uris[i]);
     gtk_widget_set_visible(GTK_WIDGET(self->recent), n_items > 0);
     adw_split_button_set_menu_model(self->open_button, n_items ? G_MENU_MODEL(menu) : NULL);
 }

@@ -15,6 +15,7 @@ struct _TmWindow {
     guint n_tabs_made;
     TmLoad *load; /* while a trace is loading */
     char *pending_profile;
+    GStrv recent_uris;
     GMenu *tools_menu;
     AdwToast *toast; /* the latest, while it shows */
 

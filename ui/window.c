@@ -300,6 +300,7 @@ static void finalize(GObject *object)
 
     forget_trace(self);
     g_free(self->pending_profile);
+    g_strfreev(self->recent_uris);
     g_object_unref(self->tools_menu);
     G_OBJECT_CLASS(tm_window_parent_class)->finalize(object);
 }

@@ -192,8 +192,10 @@ class Window:
     def point(self, item: Json, across: float = 0.5, down: float = 0.5) -> Point:
         """A place on the screen, as fractions of an item's box."""
         x, y, width, height = item["box"]
-        report = subprocess.check_output(["xwininfo", "-id", str(item["window"])], env=self.environment, text=True)
-        left, top = map(int, re.findall(r"Absolute upper-left .: +(-?\d+)", report))
+        command = ["xwininfo", "-id", str(item["window"])]
+        report = subprocess.run(command, env=self.environment, capture_output=True, text=True).stdout
+        # A menu may have closed since it was seen.
+        left, top = map(int, re.findall(r"Absolute upper-left .: +(-?\d+)", report) or (0, 0))
         return round(left + x + width * across), round(top + y + height * down)
 
     def time_point(self, seconds: float, panel: int = 0) -> Point:

@@ -67,6 +67,10 @@ def test_panels_are_added_reordered_and_closed(launch, demo):
     wait_for_panels(window, COMMIT, HEAP)
     window.choose("Graph Menu", "Move Down")
     wait_for_panels(window, HEAP, COMMIT)
+    top = window.panel()
+    gap = window.point(top, 0.5, 1)
+    window.drag((gap[0], gap[1] + 2), (gap[0], gap[1] + 62))
+    assert 50 < window.panel()["box"][3] - top["box"][3] < 70
     window.keys("F11")
     wait_for_panels(window, COMMIT)
     window.keys("F11", "ctrl+shift+g")

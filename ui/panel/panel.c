@@ -4,11 +4,12 @@
 #include "dialogs.h"
 #include "model/edits.h"
 #include "model/presets.h"
+#include "views/splitter.h"
 
 #define SPINNER_DELAY_MS 250
 #define FLAME_PIXELS 1200
-#define SMALLER_PART 84
-#define LARGER_PART 126
+#define GRAPH_SHARE 0.33
+#define FLAME_SHARE 0.7
 #define MAX_LISTED_HEAPS 200
 
 G_DEFINE_FINAL_TYPE(TmPanel, tm_panel, GTK_TYPE_BOX)
@@ -86,15 +87,19 @@ void tm_panel_set_filter(TmPanel *self, TmFilter *filter)
     tm_panel_apply_filters(self);
 }
 
+static void share_height(TmPanel *self, double picture_share)
+{
+    tm_splitter_set_weight(GTK_WIDGET(self->pictures), picture_share);
+    tm_splitter_set_weight(GTK_WIDGET(self->table_box), 1 - picture_share);
+}
+
 void tm_panel_use_chart(TmPanel *self, TmChart chart)
 {
     TmPicture picture = {tm_table_info(view_of(self)->table)->timeless ? TM_CHART_FLAME : chart};
 
-    /* Flames are tall. The room is shared out by minimum heights, until the user drags it. */
-    gtk_widget_set_size_request(GTK_WIDGET(self->pictures), -1,
-                                picture.chart == TM_CHART_FLAME ? LARGER_PART : SMALLER_PART);
-    gtk_widget_set_size_request(GTK_WIDGET(self->table_box), -1,
-                                picture.chart == TM_CHART_FLAME ? SMALLER_PART : LARGER_PART);
+    /* Flames are tall. */
+    if ((picture.chart == TM_CHART_FLAME) != (self->analysis->picture.chart == TM_CHART_FLAME))
+        share_height(self, picture.chart == TM_CHART_FLAME ? FLAME_SHARE : GRAPH_SHARE);
     /* A graph says how wide it is when it is laid out. */
     if (picture.chart == TM_CHART_FLAME && self->layout != TM_LAYOUT_TABLE)
         picture.n_pixels = FLAME_PIXELS;
@@ -283,6 +288,7 @@ static void tm_panel_class_init(TmPanelClass *class)
 
     G_OBJECT_CLASS(class)->dispose = dispose;
     G_OBJECT_CLASS(class)->finalize = finalize;
+    g_type_ensure(TM_TYPE_SPLITTER);
     gtk_widget_class_set_css_name(widget_class, "panel");
     gtk_widget_class_set_template_from_resource(widget_class, TM_RESOURCES "/panel.ui");
     BIND(handle);
@@ -313,6 +319,7 @@ static void tm_panel_init(TmPanel *self)
     GtkDragSource *drag = gtk_drag_source_new();
 
     gtk_widget_init_template(GTK_WIDGET(self));
+    share_height(self, GRAPH_SHARE);
     self->filters = g_ptr_array_new_with_free_func((GDestroyNotify)tm_filter_unref);
     gtk_menu_button_set_create_popup_func(self->presets, list_presets, self, NULL);
     gtk_menu_button_set_create_popup_func(self->menu, fill_menu, NULL, NULL);
