@@ -157,20 +157,14 @@ gboolean tm_filter_uses(const TmFilter *filter, TmColumn column)
 
 static gboolean order_holds(TmOperator op, int order)
 {
-    switch (op) {
-    case TM_NOT_EQUAL:
-        return order != 0;
-    case TM_LESS:
-        return order < 0;
-    case TM_LESS_OR_EQUAL:
-        return order <= 0;
-    case TM_GREATER:
-        return order > 0;
-    case TM_GREATER_OR_EQUAL:
-        return order >= 0;
-    default:
-        return order == 0;
-    }
+    /* For below, equal and above. */
+    static const guint8 holds[][3] = {
+        [TM_EQUAL] = {0, 1, 0},   [TM_NOT_EQUAL] = {1, 0, 1},
+        [TM_LESS] = {1, 0, 0},    [TM_LESS_OR_EQUAL] = {1, 1, 0},
+        [TM_GREATER] = {0, 0, 1}, [TM_GREATER_OR_EQUAL] = {0, 1, 1},
+    };
+
+    return holds[op][(order >= 0) + (order > 0)];
 }
 
 static gboolean text_holds(TmOperator op, const char *text, const char *wanted)

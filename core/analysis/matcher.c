@@ -200,7 +200,7 @@ TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject)
     switch (matcher->kind) {
     case TM_FILTER_TERM:
         if (!matcher->varies_by_kind)
-            return term_holds(matcher, subject) ? TM_ALL_KINDS : 0;
+            return term_holds(matcher, subject) * TM_ALL_KINDS;
         for (subject.kind = 0; subject.kind < TM_N_KINDS; subject.kind++)
             kinds |= term_holds(matcher, subject) << subject.kind;
         return kinds;

@@ -29,7 +29,7 @@ static void grow(TmPairs *pairs)
             *find_slot(pairs, pairs->items.data[old.data[i] - 1]) = old.data[i];
 }
 
-guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 second)
+guint32 tm_pairs_intern_slowly(TmPairs *pairs, guint32 first, guint32 second)
 {
     TmPair pair = {first, second};
 

@@ -17,8 +17,18 @@ typedef struct {
     gsize n_hashed;
 } TmPairs;
 
+guint32 tm_pairs_intern_slowly(TmPairs *pairs, guint32 first, guint32 second);
+
 /* `first` must be a densely numbered id, since it indexes an array. */
-guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 second);
+static inline guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 second)
+{
+    const TmIds *earliest = &pairs->earliest_of_first;
+    guint32 id = first < earliest->room / sizeof(guint32) ? earliest->data[first] - 1 : TM_NONE;
+
+    if (G_LIKELY(id != TM_NONE && pairs->items.data[id].second == second))
+        return id;
+    return tm_pairs_intern_slowly(pairs, first, second);
+}
 
 /* Frees what only interning needs; `items` stays. */
 void tm_pairs_seal(TmPairs *pairs);

@@ -10,6 +10,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/memory.h"
+
 #define HEAD_SIZE 4096
 #define INPUT_SIZE (128 << 10)
 #define MAX_XZ_MEMORY ((guint64)1 << 30)
@@ -229,11 +231,17 @@ const char *tm_source_damage(const TmSource *source)
     return source->damage;
 }
 
+static gboolean may_go_on(const TmSource *source, GError **error)
+{
+    return !g_cancellable_set_error_if_cancelled(source->cancellable, error) &&
+           tm_memory_check(error);
+}
+
 gboolean tm_source_progress(TmSource *source, double fraction, GError **error)
 {
     if (source->options.progress)
         source->options.progress(CLAMP(fraction, 0, 1), source->options.progress_data);
-    return !g_cancellable_set_error_if_cancelled(source->cancellable, error);
+    return may_go_on(source, error);
 }
 
 static gssize read_quietly(TmSource *source, guint8 *buffer, gsize size, GError **error)
@@ -248,7 +256,7 @@ static gssize read_quietly(TmSource *source, guint8 *buffer, gsize size, GError 
                     TM_MAX_EXPANSION);
         return -1;
     }
-    return g_cancellable_set_error_if_cancelled(source->cancellable, error) ? -1 : (gssize)filled;
+    return (gssize)filled;
 }
 
 gssize tm_source_read(TmSource *source, void *buffer, gsize size, GError **error)
@@ -278,7 +286,7 @@ GBytes *tm_source_read_all(TmSource *source, GError **error)
     for (gssize n = step; n == step; bytes->len += n) {
         tm_vector_reserve(bytes, bytes->len + step);
         n = read_quietly(source, bytes->data + bytes->len, step, error);
-        if (n < 0) {
+        if (n < 0 || !may_go_on(source, error)) {
             free_bytes(bytes);
             return NULL;
         }

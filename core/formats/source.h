@@ -26,7 +26,7 @@ gssize tm_source_read(TmSource *source, void *buffer, gsize size, GError **error
 /* All of the bytes, instead of tm_source_read(); a plain file is mapped. Reports no progress. */
 GBytes *tm_source_read_all(TmSource *source, GError **error);
 
-/* For readers that track their own progress. Returns FALSE when cancelled. */
+/* For readers that track their own progress. Fails when cancelled, or short of memory. */
 gboolean tm_source_progress(TmSource *source, double fraction, GError **error);
 
 /* Why the bytes ended early, or NULL. */

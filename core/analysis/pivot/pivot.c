@@ -1,4 +1,4 @@
-#include "analysis/pivot/private.h"
+#include "analysis/pivot/split.h"
 #include "base/parallel.h"
 
 static gboolean check_table(const TmTrace *trace, TmTableKind table, GError **error)
@@ -28,16 +28,6 @@ static gboolean check_keys(const TmView *view, GError **error)
     return TRUE;
 }
 
-static gboolean looks_at_rows(const TmView *view)
-{
-    for (TmColumn column = 0; column < TM_COLUMN_LINE_NAME; column++)
-        if (tm_column_info(column)->depends >= TM_BY_ROW &&
-            (tm_columns_find(&view->keys, column) >= 0 ||
-             (column && tm_filter_uses(view->filter, column))))
-            return TRUE;
-    return FALSE;
-}
-
 /* A trace's first pivot builds its call tree and its checkpoints, which need nothing of each other.
  */
 static void prepare(guint task, gpointer data)
@@ -48,7 +38,7 @@ static void prepare(guint task, gpointer data)
         for (guint level = 0; level < pivot->view.keys.len; level++)
             tm_cells_prepare(pivot->cells, pivot->view.keys.items[level]);
         tm_key_tree_init(&pivot->key_tree, &pivot->view, pivot->cells);
-    } else if (!looks_at_rows(&pivot->view)) {
+    } else if (!tm_view_looks_at_rows(&pivot->view)) {
         pivot->checkpoints = tm_checkpoints_get(tm_cells_trace(pivot->cells), pivot->view.table);
     }
 }

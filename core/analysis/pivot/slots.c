@@ -1,9 +1,6 @@
 /* Sorts classes by the keys, and numbers the runs that no key tells apart. */
-#include "analysis/matcher.h"
-#include "analysis/pivot/private.h"
+#include "analysis/pivot/split.h"
 #include "base/sort.h"
-
-#define ROWS_BETWEEN_CHECKS (1 << 20)
 
 /* Replaces values by their ranks from 0, and returns how many differ. `order` ends up sorted. */
 static guint64 rank_values(TmIds *order, gint64 *values)
@@ -113,7 +110,7 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
     tm_vector_clear(&ordering.combined);
 }
 
-/* A filter that needs rows is left for split_sites(). */
+/* A filter that needs rows is left for tm_pivot_split_sites(). */
 static void filter_sites(TmPivot *pivot, const TmMatcher *matcher)
 {
     gboolean by_handle = tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
@@ -134,68 +131,6 @@ static void filter_sites(TmPivot *pivot, const TmMatcher *matcher)
                     (origin->freed_by == TM_FREED_BY_EXIT ? TM_LANE_EXITED : 0),
         };
     }
-}
-
-/* Numbers the combinations of an id and a row's value. */
-typedef struct {
-    TmColumn key;
-    TmIntMap value_ids;
-    TmPairs pairs;
-} Splitter;
-
-static guint32 split(Splitter *splitter, guint32 id, gint64 value)
-{
-    guint32 value_id = tm_int_map_get(&splitter->value_ids, value);
-
-    if (value_id == TM_NONE) {
-        value_id = splitter->value_ids.count;
-        tm_int_map_put(&splitter->value_ids, value, value_id);
-    }
-    return tm_pairs_intern(&splitter->pairs, id, value_id);
-}
-
-static gboolean check_groups(gsize n_groups, GError **error)
-{
-    return n_groups <= TM_MAX_GROUPS ||
-           tm_fail(error, TM_ERROR_LIMIT,
-                   "these keys make more than %d groups; filter first, or list single rows",
-                   TM_MAX_GROUPS);
-}
-
-/* Makes classes of the sites' slots, split by the row-level keys and by what the filter says. */
-static gboolean split_sites(TmPivot *pivot, const TmMatcher *matcher, Splitter *splitters,
-                            guint n_splitters, GCancellable *cancellable, GError **error)
-{
-    const TmTable *table = pivot->table;
-    TM_VECTOR(TmSlotRef) refs = {0};
-    g_auto(TmPairs) classes = {0};
-    gboolean ok = TRUE;
-
-    tm_vector_resize(&pivot->own_class_of_row, tm_table_n_rows(table));
-    for (guint32 row = 0; ok && row < tm_table_n_rows(table); row++) {
-        TmSubject subject = {table->site.data[row], row};
-        TmSlotRef ref = pivot->slot_of_class.data[subject.site];
-        if (ref.kinds && matcher)
-            ref.kinds = tm_matcher_kinds(matcher, subject);
-
-        guint32 id = ref.kinds ? ref.slot : 0;
-        for (guint i = 0; ref.kinds && i < n_splitters; i++)
-            id = split(&splitters[i], id, tm_cells_value(pivot->cells, splitters[i].key, subject));
-        id = pivot->own_class_of_row.data[row] = tm_pairs_intern(&classes, id, ref.kinds);
-        if (id == refs.len) {
-            tm_vector_push(&refs, ref);
-            tm_vector_push(&pivot->first_row_of_class, row);
-            ok = check_groups(refs.len, error);
-        }
-        if (ok && row % ROWS_BETWEEN_CHECKS == 0)
-            ok = !g_cancellable_set_error_if_cancelled(cancellable, error);
-    }
-    pivot->class_of_row = pivot->own_class_of_row.data;
-    tm_vector_resize(&pivot->slot_of_class, refs.len);
-    for (gsize i = 0; i < refs.len; i++)
-        pivot->slot_of_class.data[i] = refs.data[i];
-    tm_vector_clear(&refs);
-    return ok;
 }
 
 /* Resident pages of several snapshots would add up to nothing real. */
@@ -220,29 +155,17 @@ gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError
 {
     g_autoptr(TmFilter) filter = effective_filter(pivot);
     g_autoptr(TmMatcher) matcher = tm_matcher_new(filter, &pivot->view, pivot->cells);
-    gboolean filters_rows = tm_matcher_needs_rows(matcher);
-    Splitter splitters[TM_N_COLUMNS] = {0};
-    guint n_splitters = 0;
 
-    if (!check_groups(tm_table_n_sites(pivot->table), error))
+    if (!tm_check_group_count(tm_table_n_sites(pivot->table), error))
         return FALSE;
     pivot->class_of_row = pivot->table->site.data;
     filter_sites(pivot, matcher);
     number_slots(pivot, TM_BY_SITE);
-
-    for (guint level = 0; level < pivot->view.keys.len; level++)
-        if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
-            splitters[n_splitters++].key = pivot->view.keys.items[level];
-    if (!n_splitters && !filters_rows)
+    if (!tm_view_looks_at_rows(&pivot->view))
         return TRUE;
-
-    gboolean ok = split_sites(pivot, filters_rows ? matcher : NULL, splitters, n_splitters,
-                              cancellable, error);
-    for (guint i = 0; i < n_splitters; i++) {
-        tm_int_map_clear(&splitters[i].value_ids);
-        tm_pairs_clear(&splitters[i].pairs);
-    }
-    if (ok)
-        number_slots(pivot, TM_BY_ROW);
-    return ok;
+    if (!tm_pivot_split_sites(pivot, tm_matcher_needs_rows(matcher) ? matcher : NULL, cancellable,
+                              error))
+        return FALSE;
+    number_slots(pivot, TM_BY_ROW);
+    return TRUE;
 }

@@ -1,0 +1,175 @@
+#include "analysis/pivot/split.h"
+
+#include "base/parallel.h"
+
+#define MAX_PARTS 4
+#define BATCH 512
+
+/* Numbers the combinations of an id and a row's value. */
+typedef struct {
+    TmIntMap value_ids;
+    TmPairs pairs;
+} Splitter;
+
+/* Each part of the rows numbers its classes by itself. The first then takes in the others'. */
+typedef struct {
+    Splitter splitters[TM_N_COLUMNS];
+    TmPairs classes;
+    TM_VECTOR(TmSlotRef) refs;
+    TmIds first_rows;
+} Part;
+
+typedef struct {
+    TmPivot *pivot;
+    const TmMatcher *matcher;
+    GCancellable *cancellable;
+    TmColumns keys;
+    guint n_parts;
+    Part parts[MAX_PARTS];
+} Job;
+
+gboolean tm_view_looks_at_rows(const TmView *view)
+{
+    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++)
+        if (tm_column_info(column)->depends >= TM_BY_ROW &&
+            (tm_columns_find(&view->keys, column) >= 0 || tm_filter_uses(view->filter, column)))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean tm_check_group_count(gsize n_groups, GError **error)
+{
+    return n_groups <= TM_MAX_GROUPS ||
+           tm_fail(error, TM_ERROR_LIMIT,
+                   "these keys make more than %d groups; filter first, or list single rows",
+                   TM_MAX_GROUPS);
+}
+
+static guint32 value_id(Splitter *splitter, gint64 value)
+{
+    guint32 id = tm_int_map_get(&splitter->value_ids, value);
+
+    if (id == TM_NONE) {
+        id = splitter->value_ids.count;
+        tm_int_map_put(&splitter->value_ids, value, id);
+    }
+    return id;
+}
+
+/* One step at a time for all the rows, so that their cache misses overlap. */
+static void classify(const Job *job, Part *part, const guint32 *rows, guint n_rows, guint32 *ids)
+{
+    const TmPivot *pivot = job->pivot;
+    const guint32 *sites = pivot->table->site.data;
+    TmSlotRef refs[BATCH];
+
+    for (guint i = 0; i < n_rows; i++)
+        refs[i] = pivot->slot_of_class.data[sites[rows[i]]];
+    for (guint i = 0; job->matcher && i < n_rows; i++)
+        if (refs[i].kinds)
+            refs[i].kinds = tm_matcher_kinds(job->matcher, (TmSubject){sites[rows[i]], rows[i]});
+    for (guint i = 0; i < n_rows; i++)
+        ids[i] = refs[i].slot * (refs[i].kinds != 0);
+
+    for (guint k = 0; k < job->keys.len; k++) {
+        Splitter *splitter = &part->splitters[k];
+        guint32 values[BATCH];
+        for (guint i = 0; i < n_rows; i++)
+            values[i] =
+                refs[i].kinds
+                    ? value_id(splitter, tm_cells_value(pivot->cells, job->keys.items[k],
+                                                        (TmSubject){sites[rows[i]], rows[i]}))
+                    : TM_NONE;
+        for (guint i = 0; i < n_rows; i++)
+            ids[i] = tm_pairs_intern(&splitter->pairs, ids[i], values[i]);
+    }
+
+    for (guint i = 0; i < n_rows; i++) {
+        /* 0 is kept for the rows that are dropped, which may be most. */
+        ids[i] =
+            tm_pairs_intern(&part->classes, (ids[i] + 1) * (refs[i].kinds != 0), refs[i].kinds);
+        if (G_UNLIKELY(ids[i] == part->refs.len)) {
+            tm_vector_push(&part->refs, refs[i]);
+            tm_vector_push(&part->first_rows, rows[i]);
+        }
+    }
+}
+
+static void classify_part(guint index, gpointer data)
+{
+    Job *job = data;
+    Part *part = &job->parts[index];
+    TmIds *class_of_row = &job->pivot->own_class_of_row;
+    gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
+    guint32 rows[BATCH];
+
+    for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row += BATCH) {
+        if (part->refs.len > TM_MAX_GROUPS || g_cancellable_is_cancelled(job->cancellable))
+            return;
+        for (guint i = 0; i < BATCH; i++)
+            rows[i] = row + i;
+        classify(job, part, rows, MIN(BATCH, end - row), &class_of_row->data[row]);
+    }
+}
+
+static void merge_part(Job *job, guint index)
+{
+    const TmIds *first_rows = &job->parts[index].first_rows;
+    TmIds *class_of_row = &job->pivot->own_class_of_row;
+    gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
+    g_auto(TmIds) merged = {0};
+
+    tm_vector_resize(&merged, first_rows->len);
+    for (gsize i = 0; i < merged.len; i += BATCH)
+        classify(job, &job->parts[0], &first_rows->data[i], MIN(BATCH, merged.len - i),
+                 &merged.data[i]);
+    for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row++)
+        class_of_row->data[row] = merged.data[class_of_row->data[row]];
+}
+
+static void clear_part(Part *part)
+{
+    for (guint i = 0; i < TM_N_COLUMNS; i++) {
+        tm_int_map_clear(&part->splitters[i].value_ids);
+        tm_pairs_clear(&part->splitters[i].pairs);
+    }
+    tm_pairs_clear(&part->classes);
+    tm_vector_clear(&part->refs);
+    tm_vector_clear(&part->first_rows);
+}
+
+gboolean tm_pivot_split_sites(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
+                              GError **error)
+{
+    g_autofree Job *job = g_new0(Job, 1);
+    const Part *all = &job->parts[0];
+
+    job->pivot = pivot;
+    job->matcher = matcher;
+    job->cancellable = cancellable;
+    job->n_parts = MIN(g_get_num_processors(), MAX_PARTS);
+    for (guint level = 0; level < pivot->view.keys.len; level++)
+        if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
+            tm_columns_add(&job->keys, pivot->view.keys.items[level]);
+    tm_vector_resize(&pivot->own_class_of_row, tm_table_n_rows(pivot->table));
+    tm_parallel(job->n_parts, classify_part, job);
+
+    gboolean ok = !g_cancellable_set_error_if_cancelled(cancellable, error);
+    for (guint i = 1; ok && i < job->n_parts; i++) {
+        ok = tm_check_group_count(MAX(all->refs.len, job->parts[i].refs.len), error);
+        if (ok)
+            merge_part(job, i);
+    }
+    ok = ok && tm_check_group_count(all->refs.len, error);
+    if (ok) {
+        pivot->class_of_row = pivot->own_class_of_row.data;
+        tm_vector_resize(&pivot->slot_of_class, all->refs.len);
+        for (gsize i = 0; i < all->refs.len; i++) {
+            pivot->slot_of_class.data[i] = all->refs.data[i];
+            tm_vector_push(&pivot->first_row_of_class, all->first_rows.data[i]);
+        }
+    }
+    for (guint i = 0; i < job->n_parts; i++)
+        clear_part(&job->parts[i]);
+    return ok;
+}

@@ -1,0 +1,12 @@
+/* Classes finer than sites, for keys and filters such as `size` that differ from row to row. */
+#pragma once
+
+#include "analysis/matcher.h"
+#include "analysis/pivot/private.h"
+
+gboolean tm_view_looks_at_rows(const TmView *view);
+gboolean tm_check_group_count(gsize n_groups, GError **error);
+
+/* Turns the sites' slots into classes, split by the row-level keys and by what `matcher` says. */
+gboolean tm_pivot_split_sites(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
+                              GError **error);
