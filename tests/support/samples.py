@@ -1,6 +1,7 @@
 """Small traces that use as much of each format as they can, for damaging and fuzzing."""
 
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from struct import pack, unpack_from
 from typing import Any
@@ -47,7 +48,7 @@ c 1e
 """
 
 
-def etl_sample(n: int, **options: Any) -> bytes:
+def etl_sample(n: int, marks: Sequence[str] = ("mark",), **options: Any) -> bytes:
     """Every kind of event that the reader knows, `n` times."""
     etl = w.EtlWriter(buffer_size=1024, **options)
     kernel = w.KERNEL if etl.pointer_size == 8 else 0x82000000
@@ -72,7 +73,8 @@ def etl_sample(n: int, **options: Any) -> bytes:
         etl.hard_fault(i, 101, 0x5000, w.PAGE, 0.1)
         etl.file_page(600, 2 * i, 0x5000)
         etl.private_page(600, 2 * i + 1, 100, base)
-    etl.mark(700, "mark")
+    for number, mark in enumerate(marks):
+        etl.mark(700 + number, mark)
     etl.heap_destroy(800, 100)
     return etl.to_bytes()
 
