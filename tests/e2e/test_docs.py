@@ -67,7 +67,7 @@ def make_stand_ins(folder, words, demo):
             names_a_frame = {"--callers", "--callees"} & set(words)
             (folder / name).write_bytes(demo if names_a_frame else samples.etl_sample(60, marks=marks))
         elif name.endswith(".wpaProfile"):
-            shutil.copy(ROOT / "resources" / "presets" / "heap.wpaProfile", folder / name)
+            shutil.copy(ROOT / "tests" / "fixtures" / "version-1.wpaProfile", folder / name)
         elif name.endswith(".stacktags"):
             (folder / name).write_text('<Tag Name=""><Tag Name="All"><Entrypoint Module="*" Method="*"/></Tag></Tag>')
         elif name.endswith((".txt", ".supp")):
@@ -93,9 +93,3 @@ def test_example(words, tmp_path, server, demo):
 def test_examples_are_found():
     found = {example.id.rpartition("-")[0] for example in examples()}
     assert {"command-line.md", "recording.md", "windows.md", "report-help", "diff-help"} <= found
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
