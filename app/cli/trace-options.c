@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "findings/suppressions.h"
 #include "formats/open.h"
 #include "symbols/load.h"
 
@@ -16,6 +17,8 @@ void cli_trace_options_add(CliTraceOptions *options, GOptionContext *context)
          "Look for symbols here: FOLDER;srv*[CACHE*]URL;debuginfod*URL", "PATH"},
         {"pool-tags", 0, 0, G_OPTION_ARG_FILENAME, &options->pool_tags,
          "Name the module of each pool tag from this pooltag.txt", "FILE"},
+        {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->suppressions,
+         "Known leaks, as leak:PATTERN lines; they fill suppressed-by", "FILE"},
         {NULL},
     };
 
@@ -26,6 +29,7 @@ void cli_trace_options_clear(CliTraceOptions *options)
 {
     g_free(options->symbols);
     g_free(options->pool_tags);
+    g_strfreev(options->suppressions);
 }
 
 static void say_notices(const char *path, const TmTrace *trace)
@@ -72,11 +76,24 @@ static void show_progress(double fraction, const char *module_name, gpointer dat
     fprintf(stderr, "\r\033[KLoading symbols, %.0f%%: %.40s\r", 100 * fraction, name->str);
 }
 
+static gboolean add_suppressions(TmTrace **trace, char **paths, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+
+    for (; paths && *paths && *trace; paths++) {
+        g_autoptr(TmTrace) before = *trace;
+        *trace = tm_suppressions_load(before, *paths, warnings, error);
+    }
+    for (guint i = 0; i < warnings->len; i++)
+        cli_say("%s", (const char *)warnings->pdata[i]);
+    return *trace != NULL;
+}
+
 TmTrace *cli_open_trace(const char *path, const CliTraceOptions *options, GError **error)
 {
     TmOpenOptions open_options = {.pool_tags = options->pool_tags};
     g_autoptr(TmTrace) trace = tm_trace_open(path, &open_options, NULL, error);
-    if (!trace)
+    if (!trace || !add_suppressions(&trace, options->suppressions, error))
         return NULL;
     say_notices(path, trace);
     if (options->shows_no_names && !options->symbols)

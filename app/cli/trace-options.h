@@ -6,6 +6,7 @@
 typedef struct {
     char *symbols;
     char *pool_tags;
+    char **suppressions;
     gboolean shows_no_names; /* set by the command: symbols are then loaded only for --symbols */
 } CliTraceOptions;
 

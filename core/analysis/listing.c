@@ -155,23 +155,3 @@ gint64 tm_listing_value(const TmListing *listing, gsize line, TmColumn column)
     return tm_cells_value(pivot->cells, column,
                           tm_singles_subject(pivot, listing->order.data[line]));
 }
-
-void tm_listing_append(const TmListing *listing, gsize line, TmColumn column, TmStyle style,
-                       GString *out)
-{
-    const TmPivot *pivot = listing->pivot;
-    const TmKeyTree *keys = &pivot->key_tree;
-    gint64 value = tm_listing_value(listing, line, column);
-
-    if (column != keys->column || value == TM_NO_VALUE) {
-        tm_cells_append(pivot->cells, column, value, style, out);
-        return;
-    }
-
-    guint32 node = keys->node_of_call.len ? keys->node_of_call.data[value] : value;
-    if (!keys->inverted_ranks)
-        tm_tree_append_path(keys->tree, node, out);
-    for (guint32 at = node; keys->inverted_ranks && at; at = keys->tree->parent.data[at])
-        g_string_append(at == node ? out : g_string_append_c(out, ';'),
-                        tm_tree_text(keys->tree, at));
-}

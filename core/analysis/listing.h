@@ -16,9 +16,4 @@ gsize tm_listing_length(const TmListing *listing);
  * A group's column that has no sum holds the value that all its rows agree on, or TM_NO_VALUE. */
 gint64 tm_listing_value(const TmListing *listing, gsize line, TmColumn column);
 
-/* Appends the value as text. With a focus frame, or inverted, a stack key reads as its tree opens.
- */
-void tm_listing_append(const TmListing *listing, gsize line, TmColumn column, TmStyle style,
-                       GString *out);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmListing, tm_listing_free)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/listing.h"
+#include "export/paths.h"
 #include "model.h"
 
 typedef struct {
@@ -98,13 +99,30 @@ static void check_outline(const TmOutline *outline, GHashTable *lines)
         g_assert_true(g_hash_table_contains(seen, path) || g_str_has_suffix(path, "<end>\n"));
 }
 
+static void append_key(TmPaths *paths, const TmCells *cells, TmColumn key, gint64 value,
+                       GString *out)
+{
+    if (key != TM_COLUMN_STACK) {
+        tm_cells_append(cells, key, value, TM_STYLE_PLAIN, out);
+        g_string_append_c(out, '\n');
+        return;
+    }
+    tm_paths_read(paths, value);
+    for (gsize i = 0; value && i < paths->labels.len; i++)
+        g_string_append_printf(out, "%s\n",
+                               tm_strings_get(paths->tree->labels, paths->labels.data[i]));
+    g_string_append(out, "<end>\n");
+}
+
 static void check_listing(const Model *model, TmPivot *pivot, const TmQuery *query,
                           GHashTable *lines)
 {
     const TmView *view = &query->view;
     g_autoptr(TmListing) listing = tm_listing_new(pivot, view, 0);
     g_autoptr(GHashTable) deepest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    TmPaths paths;
 
+    tm_paths_init(&paths, &(TmRows){.view = view, .cells = tm_pivot_cells(pivot)});
     for (guint32 row = 0; row < model->rows.len; row++) {
         gsize counts_from;
         char *path = model_path(model, row, query, &counts_from);
@@ -113,14 +131,10 @@ static void check_listing(const Model *model, TmPivot *pivot, const TmQuery *que
     }
     for (gsize i = 0; i < tm_listing_length(listing); i++) {
         g_autoptr(GString) path = g_string_new("");
-        for (guint level = 0; level < view->keys.len; level++) {
-            gsize before = path->len;
-            tm_listing_append(listing, i, view->keys.items[level], TM_STYLE_PLAIN, path);
-            if (view->keys.items[level] == TM_COLUMN_STACK)
-                g_string_append(path, path->len > before ? ";<end>" : "<end>");
-            g_string_append_c(path, '\n');
-        }
-        g_assert_true(g_hash_table_remove(deepest, g_strdelimit(path->str, ";", '\n')));
+        for (guint level = 0; level < view->keys.len; level++)
+            append_key(&paths, tm_pivot_cells(pivot), view->keys.items[level],
+                       tm_listing_value(listing, i, view->keys.items[level]), path);
+        g_assert_true(g_hash_table_remove(deepest, path->str));
 
         const Expected *expected = g_hash_table_lookup(lines, path->str);
         for (guint j = 0; j < view->columns.len; j++)
@@ -131,6 +145,7 @@ static void check_listing(const Model *model, TmPivot *pivot, const TmQuery *que
                         tm_listing_value(listing, i, view->sort));
     }
     g_assert_cmpuint(g_hash_table_size(deepest), ==, 0);
+    tm_paths_clear(&paths);
 }
 
 static void check_random_views(guint32 seed, guint n_events, guint n_ranges)
