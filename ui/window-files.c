@@ -5,6 +5,7 @@
 #include "formats/open.h"
 #include "model/presets.h"
 #include "symbols/load.h"
+#include "tools/tools.h"
 #include "trace-page.h"
 
 #define PROGRESS_INTERVAL_MS 50
@@ -17,6 +18,7 @@ struct _TmLoad {
     TmWindow *window; /* NULL once cancelled */
     char *path;
     GCancellable *cancellable;
+    char *symbol_path;
     int progress; /* atomic */
     guint timer;
 
@@ -42,7 +44,7 @@ static void run_load(GTask *task, gpointer source, gpointer data, GCancellable *
 {
     TmLoad *load = data;
     TmOpenOptions options = {.progress = note_reading, .progress_data = load};
-    TmSymbolOptions symbols = {.offline = TRUE, .progress = note_naming, .progress_data = load};
+    TmSymbolOptions symbols = {load->symbol_path, .offline = TRUE, note_naming, load};
     g_autoptr(TmTrace) trace = tm_trace_open(load->path, &options, load->cancellable, &load->error);
 
     if (trace) {
@@ -107,6 +109,7 @@ static void loaded(GObject *source, GAsyncResult *result, gpointer data)
     g_clear_error(&load->error);
     g_object_unref(load->cancellable);
     g_free(load->path);
+    g_free(load->symbol_path);
     g_free(load);
 }
 
@@ -138,6 +141,7 @@ void tm_window_open(TmWindow *self, const char *path)
     g_autoptr(GTask) task = g_task_new(NULL, NULL, loaded, load);
 
     *load = (TmLoad){self, g_canonicalize_filename(path, NULL), g_cancellable_new()};
+    load->symbol_path = tm_tools_symbol_path();
     load->timer = g_timeout_add(PROGRESS_INTERVAL_MS, show_progress, load);
     if (self->session)
         tm_session_save(self->session, self);

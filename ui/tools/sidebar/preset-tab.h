@@ -1,0 +1,11 @@
+#pragma once
+
+#include "window.h"
+
+/* Shows the view in a tab of that title, in place of any earlier one, so that tabs do not pile up
+ * and the user's own stay as they are. An empty range is the whole trace; `frame` may be NULL. */
+void tm_show_in_tab(TmWindow *window, const char *title, const TmView *view, TmRange range,
+                    const char *frame);
+
+/* Heap, commit or pool: the first of them that the trace has, or else TM_N_TABLES. */
+TmTableKind tm_main_lifetime_table(const TmTrace *trace);
