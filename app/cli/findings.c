@@ -47,11 +47,15 @@ static char *report_command(const TmFinding *finding, const char *opening)
 
     g_string_printf(out, "tidemark-cli report%s --table %s", opening,
                     tm_table_info(view->table)->name);
-    append_time(out, " --from ", finding->zoom.from);
-    append_time(out, " --to ", finding->zoom.to);
+    if (finding->kind == TM_FINDING_PEAK) {
+        g_string_append(out, " --at peak");
+    } else {
+        append_time(out, " --from ", finding->zoom.from);
+        append_time(out, " --to ", finding->zoom.to);
+    }
     if (!tm_columns_equal(&view->keys, &tm_table_info(view->table)->default_keys))
         append_columns(out, "--group-by", &view->keys);
-    if (tm_columns_find(&view->columns, TM_COLUMN_PEAK) >= 0)
+    if (finding->kind == TM_FINDING_SPIKE)
         append_columns(out, "--columns", &view->columns);
     if (view->filter) {
         g_autofree char *query = tm_query_text_print(view->filter, view->table);

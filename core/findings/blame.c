@@ -1,14 +1,13 @@
 #include "findings/blame.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/int-map.h"
 #include "findings/wrappers.h"
 
 /* Blame looks at this many stacks, spread evenly by weight, however many there are. */
 #define MAX_WITNESSES 192
-/* The share of the bytes that a frame must have under it. */
-#define EXPLAINS 0.78
 
 typedef enum {
     UNSEEN,
@@ -102,17 +101,26 @@ guint tm_blame_n_callers(const TmBlame *blame, guint32 frame)
     return n;
 }
 
-gboolean tm_blame_is_shared(TmBlame *blame, guint32 frame, guint32 caller, guint climb)
+void tm_blame_pin(TmBlame *blame, guint32 frame)
+{
+    blame->frames[frame] = (Frame){.role = ORDINARY};
+}
+
+/* Whether `frame`, which is `climb` frames above the allocating one, serves several callers, so
+ * that `caller` would be the better one to name. */
+static gboolean is_shared(TmBlame *blame, guint32 frame, guint32 caller, guint climb)
 {
     return climb < TM_MAX_CLIMB && caller && caller != frame &&
            role_of(blame, caller) == ORDINARY && tm_blame_n_callers(blame, frame) >= 2 + climb;
 }
 
-static void choose_witnesses(TmWeights *weights, Witnesses *witnesses)
+/* Returns what the weights come to, as a share of the positive ones. */
+static double choose_witnesses(TmWeights *weights, Witnesses *witnesses)
 {
     g_auto(TmIntMap) first_of_node = {0};
     gsize n_positive = 0;
     double total = 0;
+    double net = 0;
     double passed = 0.5;
 
     for (guint32 i = 0; i < weights->len; i++) {
@@ -127,6 +135,7 @@ static void choose_witnesses(TmWeights *weights, Witnesses *witnesses)
     }
     for (gsize i = 0; i < weights->len; i++) {
         n_positive += weights->data[i].bytes > 0;
+        net += (double)weights->data[i].bytes;
         total += (double)MAX(weights->data[i].bytes, 0);
     }
     for (gsize i = 0; i < weights->len; i++) {
@@ -142,10 +151,11 @@ static void choose_witnesses(TmWeights *weights, Witnesses *witnesses)
         if (share > 0)
             tm_vector_push(witnesses, (Witness){weights->data[i].node, TM_NONE, share});
     }
+    return total > 0 ? net / total : 1;
 }
 
 /* The frame nearest to the allocations that enough of them pass through, or 0. */
-static guint32 deepest_common_frame(TmBlame *blame, const Witnesses *witnesses)
+static guint32 deepest_common_frame(TmBlame *blame, const Witnesses *witnesses, double share)
 {
     g_auto(TmIds) seen = {0};
     guint32 best = 0;
@@ -167,7 +177,7 @@ static guint32 deepest_common_frame(TmBlame *blame, const Witnesses *witnesses)
     }
     for (gsize i = 0; i < seen.len; i++) {
         Frame *frame = &blame->frames[seen.data[i]];
-        if (frame->share >= EXPLAINS && frame->height / frame->share < best_height &&
+        if (frame->share >= share && frame->height / frame->share < best_height &&
             role_of(blame, seen.data[i]) != WRAPPER) {
             best = seen.data[i];
             best_height = frame->height / frame->share;
@@ -259,43 +269,46 @@ static double gather_at(TmBlame *blame, Witnesses *witnesses, guint32 frame)
     return allocating;
 }
 
-static TmCause question(TmBlame *blame, Witnesses *witnesses)
+static TmCause question(TmBlame *blame, Witnesses *witnesses, double share)
 {
-    guint32 frame = deepest_common_frame(blame, witnesses);
+    guint32 frame = deepest_common_frame(blame, witnesses, share);
+    guint32 shared = 0;
     guint32 next = 0;
 
     if (!frame)
         return (TmCause){0};
 
-    gboolean allocates = gather_at(blame, witnesses, frame) >= EXPLAINS;
-    for (guint climb = 0; allocates && vote(blame, witnesses, to_caller, &next) >= EXPLAINS &&
-                          tm_blame_is_shared(blame, frame, next, climb);
+    gboolean is_focused = gather_at(blame, witnesses, frame) >= share;
+    for (guint climb = 0; is_focused && vote(blame, witnesses, to_caller, &next) >= 0.9 &&
+                          is_shared(blame, frame, next, climb);
          climb++) {
         follow(blame, witnesses, to_caller, next);
+        shared = frame;
         frame = next;
     }
 
     /* All the noise lies under main, so there a majority has to do. */
-    double agreement = role_of(blame, frame) == ENTRY ? EXPLAINS : 0.999;
-    TmCause cause = {{frame}, 1};
+    double agreement = role_of(blame, frame) == ENTRY ? TM_EXPLAINS : 0.999;
+    TmCause cause = {{frame}, 1, .is_focused = is_focused};
     while (!cause.ends && cause.n_frames < TM_MAX_CAUSE_FRAMES &&
            vote(blame, witnesses, to_callee, &next) >= agreement) {
         follow(blame, witnesses, to_callee, next);
         cause.ends = next == TM_NONE;
+        cause.shared = next == shared ? cause.n_frames : cause.shared;
         if (!cause.ends)
             cause.frames[cause.n_frames++] = next;
     }
     return cause;
 }
 
-TmCause tm_blame(TmBlame *blame, TmWeights *weights)
+TmCause tm_blame(TmBlame *blame, TmWeights *weights, double share)
 {
     Witnesses witnesses = {0};
+    double net = choose_witnesses(weights, &witnesses);
 
-    choose_witnesses(weights, &witnesses);
+    /* Noise adds as much as it takes away, and need not be explained. */
+    TmCause cause = question(blame, &witnesses, share * MAX(net, 0.7));
     tm_vector_clear(weights);
-
-    TmCause cause = question(blame, &witnesses);
     tm_vector_clear(&witnesses);
     return cause;
 }
@@ -381,6 +394,14 @@ void tm_cause_widen(TmCause *cause, const TmCause *other)
         n++;
     cause->ends = cause->ends && other->ends && n == cause->n_frames && n == other->n_frames;
     cause->n_frames = n;
+    cause->shared = cause->shared < n ? cause->shared : 0;
+}
+
+void tm_cause_descend(TmCause *cause)
+{
+    cause->n_frames -= cause->shared;
+    memmove(cause->frames, cause->frames + cause->shared, cause->n_frames * sizeof *cause->frames);
+    cause->shared = 0;
 }
 
 TmFilter *tm_cause_filter(const TmCause *cause, const TmCalls *calls)

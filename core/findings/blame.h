@@ -9,12 +9,16 @@
 #define TM_MANY_CALLERS 4
 /* How many wrappers without a telling name may lie on top of each other. */
 #define TM_MAX_CLIMB 2
+/* The share of some bytes that a frame must have under it to explain them. */
+#define TM_EXPLAINS 0.78
 
 /* A run of frames: the one responsible, and then the callees that all of its bytes went through. */
 typedef struct {
     guint32 frames[TM_MAX_CAUSE_FRAMES];
-    guint n_frames; /* 0 if no frame can be blamed: then it stands for every stack */
-    gboolean ends;  /* the stacks end with the run */
+    guint n_frames;      /* 0 if no frame can be blamed: then it stands for every stack */
+    gboolean ends;       /* the stacks end with the run */
+    gboolean is_focused; /* the bytes have one allocating frame; they are not just under one */
+    guint shared;        /* where the run has the shared frame that it was chosen over, or 0 */
 } TmCause;
 
 typedef struct {
@@ -35,12 +39,12 @@ guint32 tm_blame_skip_wrappers(TmBlame *blame, guint32 node);
 /* How many distinct callers a frame has, up to TM_MANY_CALLERS. */
 guint tm_blame_n_callers(const TmBlame *blame, guint32 frame);
 
-/* Whether `frame`, which is `climb` frames above the allocating one, serves several callers, so
- * that `caller` would be the better one to name. */
-gboolean tm_blame_is_shared(TmBlame *blame, guint32 frame, guint32 caller, guint climb);
+/* From now on the frame itself is blamed, whatever its name and its callers. */
+void tm_blame_pin(TmBlame *blame, guint32 frame);
 
-/* Weights of one node add up, and what is then not positive is ignored. Empties `weights`. */
-TmCause tm_blame(TmBlame *blame, TmWeights *weights);
+/* Weights of one node add up, and what is then not positive is ignored. The frame must
+ * have `share` of them under it. Empties `weights`. */
+TmCause tm_blame(TmBlame *blame, TmWeights *weights, double share);
 
 /* Makes `cause` the one that tm_blame_covers() asks about. */
 void tm_blame_select(TmBlame *blame, const TmCause *cause);
@@ -56,6 +60,9 @@ static inline guint32 tm_cause_frame(const TmCause *cause)
 
 /* Shortens `cause` until it covers `other` too, which has the same frame. */
 void tm_cause_widen(TmCause *cause, const TmCause *other);
+
+/* Blames the shared frame after all. */
+void tm_cause_descend(TmCause *cause);
 
 /* Keeps the stacks that the cause covers. */
 TmFilter *tm_cause_filter(const TmCause *cause, const TmCalls *calls);

@@ -4,12 +4,16 @@
 #include "base/sort.h"
 #include "findings/search.h"
 #include "findings/suppressions.h"
+#include "findings/wrappers.h"
 
 #define N_LIFETIME_TABLES (TM_TABLE_POOL + 1)
 #define MAX_FINDINGS 15
 #define MAX_OF_A_KIND 4 /* in one table */
 /* With fewer allocations in the last three quarters of its life, a process only waited. */
 #define MIN_LATE_ROWS 16
+#define MIN_CHUNK_CALLERS 4
+#define MIN_CHUNK ((gint64)64 << 10)
+#define MAX_CHUNK ((gint64)4 << 20)
 
 typedef struct {
     TmFindings *findings;
@@ -111,6 +115,40 @@ static void set_aside_backing(TmScope *backing, const TmTable *table, const TmSu
             backing->holdings.data[i].is_claimed = TRUE;
 }
 
+/* A function that commits chunks of one round size for many callers is the program's own allocator,
+ * and those callers merely ran out of room. */
+static void pin_private_allocators(TmSearch *search)
+{
+    const TmTable *table = search->survey->table;
+    const TmCalls *calls = search->calls;
+    g_auto(TmIntMap) n_callers = {0}; /* by frame and size */
+    g_auto(TmIntMap) seen = {0};
+    g_auto(TmIds) allocators = {0};
+
+    for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
+        guint32 site = table->site.data[row];
+        guint32 node = search->node_of_site[site];
+        guint32 frame = calls->tree->label.data[node];
+        guint32 size = table->size.data[row];
+        guint32 caller = calls->tree->parent.data[node];
+        guint64 callers = (guint64)calls->tree->label.data[caller] << 32 |
+                          calls->tree->label.data[calls->tree->parent.data[caller]];
+        guint64 chunk = (guint64)frame << 32 | size;
+        if (size < MIN_CHUNK || size > MAX_CHUNK || (size & (size - 1)) ||
+            tm_int_map_put(&seen, tm_hash(chunk) + callers, 0) != TM_NONE)
+            continue;
+
+        guint32 n = tm_int_map_get(&n_callers, chunk) + 1; /* TM_NONE + 1 is 0 */
+        tm_int_map_put(&n_callers, chunk, n);
+        if (n + 1 == MIN_CHUNK_CALLERS && frame)
+            tm_vector_push(&allocators, frame);
+    }
+    for (gsize i = 0; i < allocators.len; i++)
+        if (!tm_module_is_runtime(
+                tm_strings_get(calls->parts, calls->frames.data[allocators.data[i]].module)))
+            tm_blame_pin(search->blame, allocators.data[i]);
+}
+
 static gboolean has_custom_heap(const TmSurvey *survey)
 {
     for (gsize i = 0; i < survey->scopes.len; i++)
@@ -150,6 +188,8 @@ static void search_table(Work *work, TmSurvey *survey)
             largest_freed.data[search->node_of_site[site]] = size;
     }
     search->largest_freed = largest_freed.data;
+    if (survey->table->kind == TM_TABLE_COMMIT)
+        pin_private_allocators(search);
     if (tm_suppressions_any(search->trace))
         set_aside_suppressed(work, survey);
 
@@ -185,7 +225,7 @@ static gboolean is_explained_by_heap(const Work *work, const TmLead *lead)
     return heap && (lead->finding.bytes - 32 * TM_MIN_RISE) / 3 < heap->peak;
 }
 
-/* What the allocator committed while the heap rose, if that is much of the rise. */
+/* What the allocator committed while the heap rose, if it is about as much. */
 static gint64 committed_meanwhile(const Work *work, const TmLead *lead)
 {
     const TmFinding *finding = &lead->finding;
@@ -208,7 +248,7 @@ static gint64 committed_meanwhile(const Work *work, const TmLead *lead)
         to--;
 
     gint64 committed = levels.at[to] - levels.at[from];
-    return committed >= finding->bytes / 2 ? committed : 0;
+    return committed >= finding->bytes / 2 && committed / 2 <= finding->bytes ? committed : 0;
 }
 
 /* Leads with equal keys are one finding. */

@@ -4,6 +4,7 @@
 #include "findings/search.h"
 
 #define MIN_PEAK ((gint64)1 << 20)
+#define MAX_SCATTERED_PARTS 3
 
 static gint64 least_part(const TmSearch *search)
 {
@@ -16,18 +17,36 @@ static gint64 unclaimed_bytes(TmSlice slice, const TmSearch *covering)
 }
 
 /* Each part is a lead of its own at first. */
-static void probe_part(TmSearch *search, TmSlice slice)
+static gboolean add_part(TmSearch *search, TmSlice slice, TmLead part)
 {
-    if (unclaimed_bytes(slice, NULL) < least_part(search))
-        return;
-
-    TmLead part = tm_search_blame_gain(search, slice, TM_COUNT_ALL, 0, TM_LAST_SAMPLE);
     part.finding.bytes = unclaimed_bytes(slice, search);
     if (part.finding.bytes < least_part(search) || !(part.cause.n_frames || part.pool_tag))
-        return;
+        return FALSE;
     for (TmHolding *holding = slice.begin; holding < slice.end; holding++)
         holding->is_claimed |= tm_search_covers(search, holding->site);
     tm_vector_push(&search->leads, part);
+    return TRUE;
+}
+
+static void probe_part(TmSearch *search, TmSlice slice)
+{
+    if (unclaimed_bytes(slice, NULL) >= least_part(search))
+        add_part(search, slice,
+                 tm_search_blame_gain(search, slice, TM_COUNT_ALL, 0, TM_LAST_SAMPLE));
+}
+
+/* Where much is scattered over small frames, names the deepest one above a good part of it. */
+static gboolean add_scattered_part(TmSearch *search, TmSlice all)
+{
+    TmWeights weights = {0};
+
+    if (unclaimed_bytes(all, NULL) < 4 * least_part(search))
+        return FALSE;
+    for (const TmHolding *holding = all.begin; holding < all.end; holding++)
+        if (!holding->is_claimed)
+            tm_vector_push(&weights,
+                           (TmWeight){search->node_of_site[holding->site], holding->bytes});
+    return add_part(search, all, tm_search_lead(search, tm_blame(search->blame, &weights, 0.35)));
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -93,9 +112,9 @@ void tm_search_peak(TmSearch *search)
 
     TmSlice all = tm_search_sort(search, &holdings);
     tm_search_frames(search, all, probe_part);
-    /* If most is scattered, the frame above it is the best that can be said. */
-    if (unclaimed_bytes(all, NULL) > survey->peak.level / 2)
-        probe_part(search, all);
+    for (guint i = 0; i < MAX_SCATTERED_PARTS; i++)
+        if (!add_scattered_part(search, all))
+            break;
     if (search->leads.len > first) {
         take_parts(search, first, &peak);
         tm_vector_push(&search->leads, peak);

@@ -18,11 +18,6 @@ TmLevels tm_slice_levels(TmSlice slice, TmCounted counted, const TmSearch *searc
     return levels;
 }
 
-static guint32 pool_tag_of(const TmSearch *search, guint32 site)
-{
-    return tm_table_site_origin(search->survey->table, site)->labels[TM_LABEL_POOL_TAG];
-}
-
 static gint64 key_of_site(TmSearch *search, guint32 site)
 {
     const TmTree *tree = search->calls->tree;
@@ -34,7 +29,7 @@ static gint64 key_of_site(TmSearch *search, guint32 site)
         key = key << KEY_BITS | (tree->label.data[node] & KEY_MASK);
         node = tree->parent.data[node];
     }
-    return key ? key : pool_tag_of(search, site) & KEY_MASK;
+    return key ? key : tm_search_pool_tag(search, site) & KEY_MASK;
 }
 
 TmSlice tm_search_sort(TmSearch *search, TmHoldings *holdings)
@@ -153,12 +148,12 @@ TmLead tm_search_blame_gain(TmSearch *search, TmSlice slice, TmCounted counted, 
         if (gain)
             tm_vector_push(&weights, (TmWeight){search->node_of_site[holding->site], gain});
         if (gain > 0 && tag)
-            tag = tag == TM_NONE || tag == pool_tag_of(search, holding->site)
-                      ? pool_tag_of(search, holding->site)
+            tag = tag == TM_NONE || tag == tm_search_pool_tag(search, holding->site)
+                      ? tm_search_pool_tag(search, holding->site)
                       : 0;
     }
 
-    TmLead lead = tm_search_lead(search, tm_blame(search->blame, &weights));
+    TmLead lead = tm_search_lead(search, tm_blame(search->blame, &weights, TM_EXPLAINS));
     lead.pool_tag = lead.cause.n_frames || tag == TM_NONE ? 0 : tag;
     return lead;
 }

@@ -47,7 +47,7 @@ typedef struct {
     const TmScope *scope;
     TmSlice all;
     guint start_up;
-    gboolean went_on; /* the process did more after start-up than wait and end */
+    gboolean went_on; /* the process went on allocating after start-up */
 } TmSearch;
 
 /* Which holdings count. */
@@ -70,6 +70,11 @@ static inline gboolean tm_holding_counts(const TmHolding *holding, TmCounted cou
 static inline gboolean tm_search_covers(const TmSearch *search, guint32 site)
 {
     return tm_blame_covers(search->blame, search->node_of_site[site]);
+}
+
+static inline guint32 tm_search_pool_tag(const TmSearch *search, guint32 site)
+{
+    return tm_table_site_origin(search->survey->table, site)->labels[TM_LABEL_POOL_TAG];
 }
 
 /* With `search`, only what its selected cause covers. */

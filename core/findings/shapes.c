@@ -64,11 +64,18 @@ TmLevels tm_levels_baseline(const TmLevels *levels)
     TmLevels floor = floor_ahead(levels, TM_HOLD);
     TmLevels baseline = {0};
     TmLevels above;
+    gint64 to_the_end = levels->at[TM_LAST_SAMPLE];
 
     for (guint i = 0; i <= TM_LAST_SAMPLE; i++) {
         for (guint j = i >= TM_HOLD ? i - TM_HOLD + 1 : 0; j <= MIN(i, TM_WIND_DOWN - 6); j++)
             baseline.at[i] = MAX(baseline.at[i], floor.at[j]);
         above.at[i] = levels->at[i] - baseline.at[i];
+    }
+
+    /* What comes too late to be held for long is no spike either, if it stays. */
+    for (guint i = TM_LAST_SAMPLE; i > TM_WIND_DOWN - 6; i--) {
+        to_the_end = MIN(to_the_end, levels->at[i]);
+        baseline.at[i] = MAX(baseline.at[i], to_the_end);
     }
 
     gint64 noise = median_between(above, 0, TM_WIND_DOWN);

@@ -3,18 +3,22 @@
 #include "findings/search.h"
 
 /* Swings that come more often than this are churn, within the two counts. */
-#define CHURN_PERIOD (50 * TM_MILLISECOND)
+#define CHURN_PERIOD (2 * TM_SECOND)
 #define FEWEST_CHURN_SWINGS 64
 #define MOST_CHURN_SWINGS 2000
-#define MAX_CAUSES 8
+#define MAX_CAUSES 5
+#define MANY_CALLERS 3
+/* How many times the usual spread of the level a spike must reach. */
+#define SPREADS 11
 
 typedef struct {
     TmTurn top;
     gint64 height;
-    guint sample; /* the first after it */
+
     TmEdge start; /* where it passes a quarter of its height */
     TmEdge end;
     TmCause cause;
+    guint32 pool_tag; /* where it has no frame */
 } Spike;
 
 typedef TM_VECTOR(Spike) Spikes;
@@ -48,29 +52,45 @@ static gboolean is_summit(const TmScope *scope, gsize top, gint64 foot)
     return TRUE;
 }
 
+static gint64 spread_about_baseline(TmLevels levels)
+{
+    TmLevels baseline = tm_levels_baseline(&levels);
+
+    for (guint i = 0; i <= TM_LAST_SAMPLE; i++)
+        levels.at[i] -= baseline.at[i];
+    return tm_levels_spread(&levels);
+}
+
+/* The baseline may climb between two samples; then the valleys beside the top tell how far. */
+static gint64 base_under(const TmScope *scope, gsize top, const gint64 around[2])
+{
+    const TmTurn *turns = scope->turns.data;
+    gint64 valley = MAX(turns[top - 1].level, turns[MIN(top + 1, scope->turns.len - 1)].level);
+
+    return CLAMP(valley, MIN(around[0], around[1]), MAX(around[0], around[1]));
+}
+
 /* Lists the summits that stand out, highest first. */
 static void list_spikes(const TmSearch *search, Spikes *spikes)
 {
     const TmScope *scope = search->scope;
     TmLevels baseline = tm_levels_baseline(&search->scope->levels);
     g_auto(TmValues) depths = {0}; /* by turn: the height, negated to sort */
-    g_auto(TmBytes) samples = {0};
+
     g_auto(TmIds) summits = {0};
     guint sample = 1;
 
     tm_vector_resize(&depths, scope->turns.len);
-    tm_vector_resize(&samples, scope->turns.len);
+
     for (gsize i = 1; i < scope->turns.len; i += 2) {
         Spike spike = {scope->turns.data[i]};
         while (sample < TM_LAST_SAMPLE && spike.top.edge.allocs > scope->samples[sample].allocs)
             sample++;
 
-        gint64 base = MAX(baseline.at[sample - 1], baseline.at[sample]);
-        spike.height = spike.top.level - base;
+        spike.height = spike.top.level - base_under(scope, i, &baseline.at[sample - 1]);
         depths.data[i] = -spike.height;
-        samples.data[i] = sample;
-        if (spike.height >= MAX(TM_MIN_RISE / 2, base / 40) &&
-            is_summit(scope, i, level_at_quarters(&spike, 1)))
+
+        if (spike.height >= TM_MIN_RISE / 8 && is_summit(scope, i, level_at_quarters(&spike, 1)))
             tm_vector_push(&summits, i);
     }
     tm_sort_ids(&summits, depths.data);
@@ -78,10 +98,12 @@ static void list_spikes(const TmSearch *search, Spikes *spikes)
     gsize often = CLAMP((scope->life.to - scope->life.from) / CHURN_PERIOD, FEWEST_CHURN_SWINGS,
                         MOST_CHURN_SWINGS);
     gint64 churn = summits.len > often ? -depths.data[summits.data[often]] : 0;
+    gint64 spread = spread_about_baseline(scope->levels);
     for (gsize i = 0; i < summits.len; i++) {
         guint32 top = summits.data[i];
-        Spike spike = {scope->turns.data[top], -depths.data[top], samples.data[top]};
-        if (spike.height >= MAX(TM_MIN_RISE, spike.top.level / 20) && spike.height / 2 >= churn)
+        Spike spike = {scope->turns.data[top], -depths.data[top]};
+        if (spike.height >= MAX(TM_MIN_RISE, spike.top.level / 20) &&
+            spike.height / 5 * 2 >= churn && spike.height / SPREADS >= spread)
             tm_vector_push(spikes, spike);
     }
 }
@@ -149,7 +171,9 @@ static void trace_spike(TmSearch *search, Spike *spike)
     for (guint32 number = start.edge.frees; number < high.frees; number++)
         if (table->freed_row.data[number] < start.edge.allocs)
             weigh_row(search, table->freed_row.data[number], -1, &weights);
-    spike->cause = tm_blame(search->blame, &weights);
+    spike->cause = tm_blame(search->blame, &weights, TM_EXPLAINS);
+    if (!spike->cause.n_frames)
+        spike->pool_tag = tm_search_pool_tag(search, table->site.data[high.allocs - 1]);
 }
 
 /* The blocks of the selected cause that came and went with the spike. */
@@ -166,7 +190,9 @@ static gint64 measure_spike(const TmSearch *search, const Spike *spike, TmRange 
         guint32 number = table->free_number.data[row];
         if (number < spike->top.edge.frees || number >= spike->end.frees + margin ||
             !size_in_scope(search, row) || !tm_search_covers(search, table->site.data[row]) ||
-            tm_site_is_kept(table, table->site.data[row]))
+            tm_site_is_kept(table, table->site.data[row]) ||
+            (spike->pool_tag &&
+             spike->pool_tag != tm_search_pool_tag(search, table->site.data[row])))
             continue;
         bytes += tm_table_size(table, row);
         first_row = MIN(first_row, row);
@@ -179,55 +205,85 @@ static gint64 measure_spike(const TmSearch *search, const Spike *spike, TmRange 
 }
 
 /* Start-up, and the last of a program's work before it tidies up, are no spikes by themselves. */
-static gboolean is_in_mid_life(const TmSearch *search, const Spike *spike, TmRange range)
+static gboolean is_in_mid_life(const TmSearch *search, TmRange range)
 {
     TmTime life = search->scope->life.to - search->scope->life.from;
 
-    return spike->sample > search->start_up &&
+    return range.from > tm_scope_time(search->scope, search->start_up) &&
            (range.to <= tm_scope_time(search->scope, TM_WIND_DOWN) ||
             range.to - range.from < life / 20);
 }
 
-/* Gathers the spikes that have the frame of the first, and sets their heights to 0. */
-static void gather(TmSearch *search, Spike *first, Spike *end)
+/* Gathers the spikes that have the frame of `example`, and sets their heights to 0. A focused cause
+ * also takes those that noise had blurred, if it makes up most of them. */
+static void gather(TmSearch *search, Spikes *spikes, const Spike *example)
 {
-    guint32 frame = tm_cause_frame(&first->cause);
-    TmCause cause = first->cause;
+    Spike *end = spikes->data + spikes->len;
+    TmCause cause = example->cause;
+    guint32 frame = tm_cause_frame(&cause);
     g_auto(TmValues) durations = {0};
     gboolean any_in_mid_life = FALSE;
 
-    for (const Spike *spike = first; spike < end; spike++)
-        if (tm_cause_frame(&spike->cause) == frame)
+    for (const Spike *spike = spikes->data; spike < end; spike++)
+        if (spike->height && tm_cause_frame(&spike->cause) == frame)
             tm_cause_widen(&cause, &spike->cause);
 
     TmLead lead = tm_search_lead(search, cause);
-    TmLevels levels = tm_slice_levels(search->all, TM_COUNT_ALL, search);
-    TmLevels baseline = tm_levels_baseline(&levels);
-    for (guint i = 0; i <= TM_LAST_SAMPLE; i++)
-        levels.at[i] -= baseline.at[i];
-
-    gint64 spread = tm_levels_spread(&levels);
-    for (Spike *spike = first; spike < end; spike++) {
-        if (tm_cause_frame(&spike->cause) != frame)
+    gint64 spread = spread_about_baseline(tm_slice_levels(search->all, TM_COUNT_ALL, search));
+    /* Noise is never focused, so a scattered cause has more to prove. */
+    spread += cause.is_focused ? 0 : spread / 2;
+    for (Spike *spike = spikes->data; spike < end; spike++) {
+        gboolean is_own =
+            tm_cause_frame(&spike->cause) == frame && spike->pool_tag == example->pool_tag;
+        if (!spike->height || !(is_own || (cause.is_focused && !spike->cause.is_focused)))
             continue;
 
         TmRange range = {0};
-        gint64 height = spike->height;
-        gint64 bytes = height / 12 >= spread ? measure_spike(search, spike, &range) : 0;
-        spike->height = 0;
-        if (bytes < MAX(height / 2, TM_MIN_RISE))
+        gint64 bytes = spike->height / SPREADS >= spread ? measure_spike(search, spike, &range) : 0;
+        gboolean explains = bytes >= MAX(spike->height / 10 * (is_own ? 5 : 6), TM_MIN_RISE);
+        spike->height = is_own || explains ? 0 : spike->height;
+        if (!explains)
             continue;
         lead.smallest = durations.len ? MIN(lead.smallest, bytes) : bytes;
         lead.finding.bytes = MAX(lead.finding.bytes, bytes);
         tm_range_cover(&lead.finding.range, range);
         tm_vector_push(&durations, range.to - 1 - range.from);
-        any_in_mid_life |= is_in_mid_life(search, spike, range);
+        any_in_mid_life |= is_in_mid_life(search, range);
     }
     if (any_in_mid_life) {
+        lead.pool_tag = example->pool_tag;
         lead.finding.kind = TM_FINDING_SPIKE;
         lead.finding.count = (gint64)durations.len;
         lead.finding.duration = tm_median(durations.data, durations.len);
         tm_vector_push(&search->leads, lead);
+    }
+}
+
+static guint32 shared_frame(const Spike *spike)
+{
+    return spike->cause.shared ? spike->cause.frames[spike->cause.shared] : 0;
+}
+
+/* A frame that spikes for all its callers, or for many, does so by its own doing. */
+static void blame_shared_frames(const TmSearch *search, Spikes *spikes)
+{
+    g_auto(TmIntMap) calls = {0};
+    g_auto(TmIds) n_callers = {0};
+
+    if (spikes->len)
+        tm_vector_resize(&n_callers, search->calls->frames.len);
+    for (const Spike *spike = spikes->data; spike < spikes->data + spikes->len; spike++) {
+        guint32 frame = tm_cause_frame(&spike->cause);
+        if (!shared_frame(spike))
+            n_callers.data[frame] += MANY_CALLERS;
+        else if (tm_int_map_put(&calls, (guint64)frame << 32 | shared_frame(spike), 0) == TM_NONE)
+            n_callers.data[shared_frame(spike)]++;
+    }
+    for (Spike *spike = spikes->data; spike < spikes->data + spikes->len; spike++) {
+        guint32 shared = shared_frame(spike);
+        if (shared &&
+            n_callers.data[shared] >= MIN(MANY_CALLERS, tm_blame_n_callers(search->blame, shared)))
+            tm_cause_descend(&spike->cause);
     }
 }
 
@@ -238,10 +294,13 @@ void tm_search_spikes(TmSearch *search)
     list_spikes(search, &spikes);
     for (gsize i = 0; i < spikes.len; i++)
         trace_spike(search, &spikes.data[i]);
-    for (gsize i = 0, n_causes = 0; i < spikes.len && n_causes < MAX_CAUSES; i++) {
-        if (spikes.data[i].height) {
-            gather(search, &spikes.data[i], spikes.data + spikes.len);
-            n_causes++;
+    blame_shared_frames(search, &spikes);
+    for (int is_focused = TRUE; is_focused >= FALSE; is_focused--) {
+        for (gsize i = 0, n_causes = 0; i < spikes.len && n_causes < MAX_CAUSES; i++) {
+            if (spikes.data[i].height && spikes.data[i].cause.is_focused == is_focused) {
+                gather(search, &spikes, &spikes.data[i]);
+                n_causes++;
+            }
         }
     }
     tm_vector_clear(&spikes);

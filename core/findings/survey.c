@@ -2,7 +2,7 @@
 
 #include "base/int-map.h"
 
-#define MIN_TURN (TM_MIN_RISE / 2)
+#define MIN_TURN (TM_MIN_RISE / 4)
 #define MIN_STEADY_SAMPLES 4
 #define SMALL_BLOCK 4096
 #define CANCEL_INTERVAL (1 << 20)

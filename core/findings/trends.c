@@ -47,18 +47,24 @@ static TmRange sampled_range(const TmSearch *search, TmRise rise)
                      tm_scope_time(search->scope, rise.to)};
 }
 
+static guint64 n_kept_after(TmSlice slice, guint sample)
+{
+    guint64 n_blocks = 0;
+
+    for (const TmHolding *holding = slice.begin; holding < slice.end; holding++)
+        if (tm_holding_counts(holding, TM_COUNT_KEPT) && holding->first > sample)
+            n_blocks += holding->count;
+    return n_blocks;
+}
+
 /* Churn that is cut off by the end leaves blocks too, but there the level stays as it is. */
 static gboolean is_leak(const TmSearch *search, TmSlice slice, const TmLevels *kept, TmRise rise)
 {
     TmLevels steady = tm_slice_levels(slice, TM_COUNT_STEADY, NULL);
     TmRise later = {MAX((rise.from + rise.to) / 2, search->start_up), MIN(rise.to, TM_WIND_DOWN)};
-    guint64 n_blocks = 0;
 
-    for (const TmHolding *holding = slice.begin; holding < slice.end; holding++)
-        if (tm_holding_counts(holding, TM_COUNT_KEPT) && holding->first > rise.from)
-            n_blocks += holding->count;
     return rise.bytes >= MAX(MIN_LEAK_GROWTH, search->scope->peak / 20000) &&
-           n_blocks >= (rise.bytes < MIN_GROWTH ? MIN_LEAK_BLOCKS : 0) &&
+           n_kept_after(slice, rise.from) >= (rise.bytes < MIN_GROWTH ? MIN_LEAK_BLOCKS : 0) &&
            gain_of(&steady, later) >= gain_of(kept, later) / 3 * 2;
 }
 
@@ -117,7 +123,7 @@ static void report_step(TmSearch *search, TmSlice slice, TmCounted counted, TmRi
     lead.finding.bytes = G_MAXINT64;
     for (guint i = rise.to; i <= held_until; i++)
         lead.finding.bytes = MIN(lead.finding.bytes, levels.at[i] - levels.at[rise.from]);
-    if (lead.finding.bytes < rise.bytes / 2)
+    if (lead.finding.bytes < MAX(rise.bytes / 2, TM_MIN_RISE))
         return;
 
     /* A step of many blocks may begin just before a sample, or end just after one. */
@@ -166,6 +172,16 @@ static gint64 working_set(const TmSearch *search, TmSlice slice)
     return most;
 }
 
+/* Early blocks are start-up if work followed: more allocations, or a long life with a few buffers.
+ */
+static gboolean has_start_up(const TmSearch *search, TmSlice slice)
+{
+    TmRange life = search->scope->life;
+
+    return search->went_on ||
+           (life.to - life.from >= TM_SECOND && n_kept_after(slice, 0) < MIN_LEAK_BLOCKS);
+}
+
 static void look_for_never_freed(TmSearch *search, TmSlice slice, gint64 minimum)
 {
     minimum = MAX(minimum, search->survey->peak.level / 200);
@@ -173,7 +189,7 @@ static void look_for_never_freed(TmSearch *search, TmSlice slice, gint64 minimum
         return;
 
     TmLevels kept = tm_slice_levels(slice, TM_COUNT_KEPT, NULL);
-    TmRise rise = {search->went_on ? search->start_up : 0, TM_LAST_SAMPLE};
+    TmRise rise = {has_start_up(search, slice) ? search->start_up : 0, TM_LAST_SAMPLE};
     rise.bytes = gain_of(&kept, rise);
     if (rise.bytes < minimum)
         return;

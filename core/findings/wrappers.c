@@ -3,9 +3,9 @@
 #include <string.h>
 
 static const char *const runtime_modules[] = {
-    "libc.so",  "libc-",       "libstdc++",   "libc++",      "libgcc_s", "libpthread", "ld-linux",
-    "ld-musl",  "libjemalloc", "libtcmalloc", "libmimalloc", "ntdll.",   "kernel32",   "kernelbase",
-    "ucrtbase", "msvcr",       "msvcp",       "vcruntime",   "wow64",    NULL,
+    "libc.so",    "libc-",    "libdl.so",    "libstdc++",   "libc++",      "libgcc_s", "libpthread",
+    "ld-linux",   "ld-musl",  "libjemalloc", "libtcmalloc", "libmimalloc", "ntdll.",   "kernel32",
+    "kernelbase", "ucrtbase", "msvcr",       "msvcp",       "vcruntime",   "wow64",    NULL,
 };
 
 /* Without names, the frames of a kernel are taken for its allocator. */
@@ -61,12 +61,19 @@ static char *bare_name(const char *function)
     return g_string_free(name, FALSE);
 }
 
+gboolean tm_module_is_runtime(const char *module)
+{
+    g_autofree char *file = g_ascii_strdown(module, -1);
+
+    return any_holds(g_str_has_prefix, file, runtime_modules);
+}
+
 gboolean tm_frame_is_wrapper(const char *module, const char *function)
 {
     g_autofree char *file = g_ascii_strdown(module, -1);
     g_autofree char *name = bare_name(function);
 
-    return any_holds(g_str_has_prefix, file, runtime_modules) ||
+    return tm_module_is_runtime(module) ||
            (g_str_has_prefix(name, "0x") && any_holds(g_str_has_prefix, file, kernel_modules)) ||
            any_holds(g_str_has_prefix, name, prefixes) || any_holds(contains, name, words) ||
            any_holds(g_str_has_suffix, name, suffixes);
