@@ -22,9 +22,10 @@ with_window = gtk.found() and adwaita.found()
 
 subdir('resources/presets')
 subdir('core')
+tsan_glib = static_library('tsan-glib', 'tests/support/tsan-glib.c',
+  dependencies: core_dependencies, build_by_default: false)
 if get_option('b_sanitize') == 'thread'
-  core = declare_dependency(dependencies: core,
-    link_whole: static_library('tsan-glib', 'tests/support/tsan-glib.c', dependencies: core_dependencies))
+  core = declare_dependency(dependencies: core, link_whole: tsan_glib)
 endif
 if with_window
   subdir('resources')
@@ -33,7 +34,7 @@ if with_window
 endif
 subdir('app')
 subdir('resources/manual')
-install_subdir('docs', strip_directory: true,
+install_subdir('docs', strip_directory: true, exclude_files: 'images/make_screenshots.py',
   install_dir: get_option('datadir') / 'doc/tidemark')
 if get_option('tests')
   subdir('tests')

@@ -10,5 +10,8 @@ foreach name, sources : unit_tests
   executable('unit-' + name, sources, include_directories: test_support_include, dependencies: core)
 endforeach
 
+executable('fixture-program', 'fixtures/program.c', include_directories: heap_tracker_include,
+  build_by_default: false)
+
 subdir('bench')
 subdir('fuzz')
