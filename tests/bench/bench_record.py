@@ -51,7 +51,7 @@ def compare(name: str, folder: Path, plain: list[object], with_heaptrack: list[o
     measure.row("… allocations", f"{count:,}", f"heaptrack {theirs:,}", f"{count / theirs:.4f}", "within 0.1%", close)
 
     n_stacks, n_different = compare_with_libunwind(plain, ENVIRONMENT)
-    measure.row("… stacks unlike libunwind's", f"{n_different:,} of {n_stacks:,}")
+    measure.row("… stacks unlike libunwind's", f"{n_different:,} of {n_stacks:,}", met=not n_different)
     size = trace.stat().st_size / count
     measure.row("… bytes of file per allocation", f"{size:.1f}", target="12", met=size <= 12)
 

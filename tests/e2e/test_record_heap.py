@@ -147,8 +147,7 @@ def test_names_travel_with_the_trace(tmp_path):
 def test_stacks_are_libunwinds(command):
     n_allocations, n_different = compare_with_libunwind(command, {"PYTHONMALLOC": "malloc"})
     assert n_allocations > 5000
-    # Those of `env`, which starts the oracle.
-    assert n_different <= 5
+    assert n_different == 0
 
 
 def test_counts_are_heaptracks(tmp_path):

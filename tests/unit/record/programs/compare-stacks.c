@@ -1,5 +1,6 @@
 /* `compare-stacks TRACE TALLY` prints how many heap rows the trace has, and how many of them have
- * a stack that libunwind-oracle.c did not see. */
+ * a stack that libunwind-oracle.c did not see. The first process, which starts the oracle, is left
+ * out. */
 #include <stdio.h>
 
 #include "formats/open.h"
@@ -39,6 +40,7 @@ int main(int argc, char **argv)
     const TmLocation *locations = stacks->locations.data;
     g_autofree guint64 *hashes = g_new0(guint64, stacks->nodes.items.len);
     g_auto(TmIds) hidden = {0};
+    guint32 n_rows = 0;
     guint32 n_different = 0;
 
     find_operators_new(trace, &hidden);
@@ -46,12 +48,16 @@ int main(int argc, char **argv)
         hashes[node] = tally_hash(hashes[tm_stacks_caller(stacks, node)],
                                   locations[tm_stacks_node_location(stacks, node)].offset);
     for (guint32 row = 0; row < tm_table_n_rows(heap); row++) {
+        if (tm_table_site_origin(heap, heap->site.data[row])->process == 0)
+            continue;
+        n_rows++;
+
         guint64 hash = hashes[tm_table_site_stack(heap, heap->site.data[row])];
         gboolean seen = take(tally, hash);
         for (gsize i = 0; i < hidden.len && !seen; i++)
             seen = take(tally, tally_hash(hash, locations[hidden.data[i]].offset));
         n_different += !seen;
     }
-    printf("%u %u\n", tm_table_n_rows(heap), n_different);
+    printf("%u %u\n", n_rows, n_different);
     return 0;
 }
