@@ -27,6 +27,13 @@ guint32 tm_int_map_get(const TmIntMap *map, guint64 key);
 guint32 tm_int_map_put(TmIntMap *map, guint64 key, guint32 id);
 guint32 tm_int_map_take(TmIntMap *map, guint64 key);
 
+/* For a key that will be looked up soon. Unless it is inlined at once, gcc drops such a call. */
+G_ALWAYS_INLINE static inline void tm_int_map_prefetch(const TmIntMap *map, guint64 key)
+{
+    if (map->slots.len)
+        __builtin_prefetch(&map->slots.data[tm_hash(key) & (map->slots.len - 1)]);
+}
+
 /* Appends every id, in no particular order. */
 void tm_int_map_list(const TmIntMap *map, TmIds *ids);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/parallel.h"
+
 /* A value is read with one 64-bit load that may start 7 bits early. */
 #define WIDEST_UNALIGNED 57
 
@@ -24,9 +26,9 @@ static void write_bits(guint8 *out, const gint64 *values, TmPackedBlock block)
     }
 }
 
-void tm_packed_flush(TmPacked *column)
+/* Returns the bits in which the values differ. */
+TM_VECTORIZED static guint64 survey(const gint64 *values, gint64 *lowest, gint64 *highest)
 {
-    const gint64 *values = column->tail;
     gint64 low = values[0];
     gint64 high = values[0];
     guint64 differing = 0;
@@ -36,8 +38,19 @@ void tm_packed_flush(TmPacked *column)
         high = MAX(high, values[i]);
         differing |= (guint64)(values[i] ^ values[0]);
     }
+    *lowest = low;
+    *highest = high;
+    return differing;
+}
 
+void tm_packed_flush(TmPacked *column)
+{
+    const gint64 *values = column->tail;
+    gint64 low;
+    gint64 high;
+    guint64 differing = survey(values, &low, &high);
     TmPackedBlock block = {.base = low, .offset = column->bits.len};
+
     if (differing) {
         block.shift = __builtin_ctzll(differing);
         guint width = 64 - __builtin_clzll(((guint64)high - (guint64)low) >> block.shift);

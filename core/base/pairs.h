@@ -30,6 +30,12 @@ static inline guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 sec
     return tm_pairs_intern_slowly(pairs, first, second);
 }
 
+G_ALWAYS_INLINE static inline void tm_pairs_prefetch(const TmPairs *pairs, gsize first)
+{
+    if (first < pairs->earliest_of_first.room / sizeof(guint32))
+        __builtin_prefetch(&pairs->earliest_of_first.data[first]);
+}
+
 /* Frees what only interning needs; `items` stays. */
 void tm_pairs_seal(TmPairs *pairs);
 void tm_pairs_clear(TmPairs *pairs);

@@ -2,6 +2,15 @@
 
 #include <glib.h>
 
+/* Also compiles a function's loops for AVX2, which is used where the processor has it. The choice
+ * is made before a sanitizer has started, so their builds go without. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
+    !defined(__SANITIZE_ADDRESS__)
+#define TM_VECTORIZED __attribute__((target_clones("avx2", "default"), optimize("tree-vectorize")))
+#else
+#define TM_VECTORIZED
+#endif
+
 typedef void (*TmParallelFunc)(guint task, gpointer data);
 
 /* Runs tasks 0 to n_tasks - 1 on all processors, the caller's too, and waits for them. */

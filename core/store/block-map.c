@@ -1,6 +1,6 @@
 #include "store/block-map.h"
 
-#include <stdlib.h>
+#include "base/sort.h"
 
 void tm_block_map_init(TmBlockMap *map, TmTraceBuilder *trace, TmTableKind kind)
 {
@@ -44,14 +44,6 @@ void tm_block_map_free(TmBlockMap *map, TmTime time, guint64 address, TmFreedBy 
         tm_trace_builder_unknown_free(map->trace);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    guint32 left = *(const guint32 *)a;
-    guint32 right = *(const guint32 *)b;
-
-    return (left > right) - (left < right);
-}
-
 void tm_block_map_free_all(TmBlockMap *map, TmTime time, TmFreedBy freed_by)
 {
     g_auto(TmIds) rows = {0};
@@ -59,8 +51,7 @@ void tm_block_map_free_all(TmBlockMap *map, TmTime time, TmFreedBy freed_by)
     tm_int_map_list(&map->live, &rows);
     tm_int_map_clear(&map->live);
     /* In row order, so that every later scan of these frees reads the columns in sequence. */
-    if (rows.len)
-        qsort(rows.data, rows.len, sizeof *rows.data, compare_ids);
+    tm_sort_ids(&rows, NULL);
     for (gsize i = 0; i < rows.len; i++)
         tm_table_builder_end(map->table, time, rows.data[i], freed_by);
 }

@@ -79,12 +79,13 @@ def format_2(text):
         SAMPLE,
         format_2(SAMPLE),
         SAMPLE.replace("\n", "\r\n"),
+        SAMPLE.replace("\n", "  \n"),
         "\ufeff" + SAMPLE,
         gzip.compress(SAMPLE[:100].encode()) + gzip.compress(SAMPLE[100:].encode()),
         lzma.compress(SAMPLE.encode()),
         SAMPLE.replace("--flag", "-c 'x = 1\ns 3 not\nt 1 0\n+ 0\nimport os'"),
     ],
-    ids=["plain", "format-2", "crlf", "bom", "gzip", "xz", "command-with-newlines"],
+    ids=["plain", "format-2", "crlf", "spaces", "bom", "gzip", "xz", "command-with-newlines"],
 )
 def test_a_free_ends_the_newest_block_of_its_kind(tmp_path, content):
     path = write(tmp_path, content)

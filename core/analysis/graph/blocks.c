@@ -11,7 +11,7 @@ typedef struct {
     const TmTable *table;
 } Job;
 
-static void bound_blocks(guint task, gpointer data)
+TM_VECTORIZED static void bound_blocks(guint task, gpointer data)
 {
     const Job *job = data;
     gsize n_blocks = job->blocks->levels[0].len;
@@ -21,12 +21,12 @@ static void bound_blocks(guint task, gpointer data)
         TmEdge start = tm_blocks_edge(job->blocks, i * tm_block_events(0));
         TmEdge end = tm_blocks_edge(job->blocks, (i + 1) * tm_block_events(0));
         TmBlock block = empty_block;
-        for (guint32 row = start.allocs; row < end.allocs; row++) {
+        for (gsize row = start.allocs; row < end.allocs; row++) {
             block.least_free = MIN(block.least_free, job->table->free_number.data[row]);
             block.most_free = MAX(block.most_free, job->table->free_number.data[row]);
             block.most_size = MAX(block.most_size, job->table->size.data[row]);
         }
-        for (guint32 number = start.frees; number < end.frees; number++) {
+        for (gsize number = start.frees; number < end.frees; number++) {
             block.least_row = MIN(block.least_row, job->table->freed_row.data[number]);
             block.most_row = MAX(block.most_row, job->table->freed_row.data[number]);
         }

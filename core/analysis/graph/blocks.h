@@ -4,6 +4,7 @@
 #include "analysis/kinds.h"
 #include "store/trace.h"
 
+#define TM_BLOCK_EVENTS 512U
 #define TM_BLOCK_LEVELS 3
 #define TM_BLOCK_FAN_OUT 16
 
@@ -26,7 +27,7 @@ const TmBlocks *tm_blocks_get(TmTrace *trace, TmTableKind table);
 
 static inline guint32 tm_block_events(guint level)
 {
-    return 512U << (4 * level);
+    return TM_BLOCK_EVENTS << (4 * level);
 }
 
 /* `event` is where a block begins or ends. */

@@ -157,33 +157,71 @@ static void append_courses(const TmPlot *plot, TmPixel *courses, const TmPixel *
     }
 }
 
-static void append_events(const TmPlot *plot, TmPixel *courses, TmEdge edge, guint32 n_events)
+/* What each event of a block, or of part of one, does. */
+typedef struct {
+    gint64 changes[TM_BLOCK_EVENTS];
+    guint8 series[TM_BLOCK_EVENTS];
+} Steps;
+
+/* Returns a bit for each series that occurs. */
+static guint read_steps(const TmPlot *plot, TmEdge edge, guint32 n_events, Steps *restrict steps)
 {
     const TmTable *table = plot->pivot->table;
     const guint32 *class_of_row = plot->pivot->class_of_row;
     const Series *series_of_class = plot->series_of_class.data;
     TmSpan span = plot->pivot->span;
-    TmPixel own[MAX_COURSES] = {0};
-    TmPixel total = {0};
+    guint occurring = 0;
 
-    for (; n_events; n_events--) {
+    for (guint32 i = 0; i < n_events; i++) {
         gboolean is_free;
         guint32 row = tm_table_step(table, &edge, &is_free);
         TmKind kind =
             (row < span.from.allocs) * 2 + (table->free_number.data[row] >= span.to.frees);
         guint series = series_of_class[class_of_row[row]].of_kind[kind];
-        gint64 change = tm_table_size(table, row) * ((series != NO_SERIES) * (1 - 2 * is_free));
-        gint64 level = own[series].last += change;
-        own[series].low = MIN(own[series].low, level);
-        own[series].high = MAX(own[series].high, level);
-        total.last += change;
-        total.low = MIN(total.low, total.last);
-        if (total.last > total.high) {
-            total.high = total.at_peak = total.last;
-            for (guint i = 0; i < plot->n_series; i++)
-                own[i].at_peak = own[i].last;
-        }
+        steps->series[i] = series;
+        steps->changes[i] = tm_table_size(table, row) * ((series != NO_SERIES) * (1 - 2 * is_free));
+        occurring |= 1U << series;
     }
+    return occurring & ~(1U << NO_SERIES);
+}
+
+static inline void take_step(TmPixel *course, gint64 change)
+{
+    course->last += change;
+    course->low = MIN(course->low, course->last);
+    course->high = MAX(course->high, course->last);
+}
+
+static void follow_each_series(const TmPlot *plot, const Steps *steps, guint32 n_events,
+                               gint64 peak, TmPixel *own)
+{
+    guint32 i = 0;
+
+    for (gint64 level = 0; i < n_events && level != peak; level += steps->changes[i++])
+        take_step(&own[steps->series[i]], steps->changes[i]);
+    for (guint series = 0; series < plot->n_series; series++)
+        own[series].at_peak = own[series].last;
+    for (; i < n_events; i++)
+        take_step(&own[steps->series[i]], steps->changes[i]);
+}
+
+/* No loop here branches on what an event is, since no such branch would predict. */
+static void append_events(const TmPlot *plot, TmPixel *courses, TmEdge edge, guint32 n_events)
+{
+    Steps steps;
+    guint occurring = read_steps(plot, edge, n_events, &steps);
+    TmPixel own[MAX_COURSES] = {0};
+    TmPixel total = {0};
+
+    if (!occurring)
+        return;
+    for (guint32 i = 0; i < n_events; i++)
+        take_step(&total, steps.changes[i]);
+    total.at_peak = total.high;
+    if (occurring & (occurring - 1))
+        follow_each_series(plot, &steps, n_events, total.high, own);
+    else
+        own[__builtin_ctz(occurring)] = total;
     own[plot->n_series] = total;
     append_courses(plot, courses, own);
 }

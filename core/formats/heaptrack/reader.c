@@ -48,7 +48,7 @@ typedef struct {
 
 static inline gboolean at_line_end(const char *at)
 {
-    return at[0] == '\n' || (at[0] == '\r' && at[1] == '\n');
+    return G_LIKELY(*at == '\n') || at[strspn(at, " \t\r")] == '\n';
 }
 
 static inline void allocate(Reader *reader, Kind *kind)
@@ -181,6 +181,10 @@ static void finish_string(Reader *reader)
 {
     if (reader->text->len < reader->text_length)
         return;
+    if (reader->text_length)
+        g_string_truncate(reader->text, reader->text_length);
+    else
+        g_string_truncate(reader->text, strlen(g_strchomp(reader->text->str)));
     tm_vector_push(&reader->strings,
                    tm_strings_intern(reader->trace->names->strings, reader->text->str,
                                      (gssize)reader->text->len));
@@ -433,7 +437,7 @@ static gboolean recognise(const guint8 *head, gsize length)
 {
     g_autofree char *start = g_strndup((const char *)head, MIN(length, 64));
 
-    return g_regex_match_simple("^(" BYTE_ORDER_MARK ")?v [[:xdigit:]]+( [[:xdigit:]]+)?\r?\n",
+    return g_regex_match_simple("^(" BYTE_ORDER_MARK ")?v [[:xdigit:]]+( [[:xdigit:]]+)?\\s*\n",
                                 start, G_REGEX_RAW, 0);
 }
 

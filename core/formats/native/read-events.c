@@ -186,13 +186,9 @@ G_ALWAYS_INLINE static inline void look_ahead(const TmBlockMap *blocks, const Po
 {
     guint64 address = position->next[TM_EVENT_COLUMN_ADDRESS][TM_EVENT_LOOKAHEAD - 1];
     guint64 stack = position->next[TM_EVENT_COLUMN_STACK][TM_EVENT_LOOKAHEAD / 2];
-    const TmIds *sites_of_stacks = &blocks->table->table->sites.earliest_of_first;
 
-    if (blocks->live.slots.len)
-        __builtin_prefetch(
-            &blocks->live.slots.data[tm_hash(address) & (blocks->live.slots.len - 1)]);
-    if (stack < sites_of_stacks->room / sizeof(guint32))
-        __builtin_prefetch(&sites_of_stacks->data[stack]);
+    tm_int_map_prefetch(&blocks->live, address);
+    tm_pairs_prefetch(&blocks->table->table->sites, stack);
 }
 
 /* Returns FALSE if the event cannot be right. */
