@@ -1,7 +1,5 @@
 #include "analysis/calls.h"
 
-#include "base/sort.h"
-
 /* The labels of each location's frames, outermost first. */
 typedef struct {
     TmIds starts;
@@ -102,58 +100,6 @@ static void free_calls(gpointer data)
 const TmCalls *tm_calls_get(TmTrace *trace)
 {
     static const TmDerivation derivation = {build_calls, free_calls, .uses_names = TRUE};
-
-    return tm_trace_derive(trace, &derivation, 0);
-}
-
-/* Replaces ranks by those of (rank, the ancestor's rank), and returns how many differ. */
-static gsize double_ranks(TmIds *ranks, gsize n_ranks, const TmIds *ancestors, TmIds *order)
-{
-    g_auto(TmValues) pairs = {0};
-    gsize n_distinct = 0;
-
-    tm_vector_resize(&pairs, ranks->len);
-    for (gsize node = 0; node < ranks->len; node++)
-        pairs.data[node] =
-            (gint64)(ranks->data[node] * n_ranks + ranks->data[ancestors->data[node]]);
-    tm_sort_ids(order, pairs.data);
-    for (gsize i = 0; i < order->len; i++) {
-        n_distinct += !i || pairs.data[order->data[i]] != pairs.data[order->data[i - 1]];
-        ranks->data[order->data[i]] = n_distinct - 1;
-    }
-    return n_distinct;
-}
-
-/* Prefix doubling, as for a suffix array: each round ranks twice as many frames. */
-static gpointer build_inverted_ranks(TmTrace *trace, guint unused)
-{
-    const TmCalls *calls = tm_calls_get(trace);
-    gsize n_nodes = tm_tree_n_nodes(calls->tree);
-    gsize n_ranks = calls->frames.len;
-    TmIds *ranks = g_new0(TmIds, 1);
-    g_auto(TmIds) ancestors = {0};
-    g_auto(TmIds) order = {0};
-
-    for (gsize node = 0; node < n_nodes; node++) {
-        tm_vector_push(ranks, calls->tree->label.data[node]);
-        tm_vector_push(&ancestors, calls->tree->parent.data[node]);
-        tm_vector_push(&order, node);
-    }
-    while ((n_ranks = double_ranks(ranks, n_ranks, &ancestors, &order)) < n_nodes)
-        for (gsize node = n_nodes; node-- > 0;)
-            ancestors.data[node] = ancestors.data[ancestors.data[node]];
-    return ranks;
-}
-
-static void free_ids(gpointer ids)
-{
-    tm_ids_clear(ids);
-    g_free(ids);
-}
-
-const TmIds *tm_calls_inverted_ranks(TmTrace *trace)
-{
-    static const TmDerivation derivation = {build_inverted_ranks, free_ids, .uses_names = TRUE};
 
     return tm_trace_derive(trace, &derivation, 0);
 }

@@ -22,9 +22,6 @@ typedef struct {
 /* Built on first use, and owned by the trace. */
 const TmCalls *tm_calls_get(TmTrace *trace);
 
-/* Ranks the nodes by their frames read from the innermost outward. */
-const TmIds *tm_calls_inverted_ranks(TmTrace *trace);
-
 /* One, and one more for each function that is inlined there. */
 static inline guint32 tm_location_n_frames(const TmTrace *trace, guint32 location)
 {

@@ -29,6 +29,8 @@ typedef struct {
 #define TM_UNKNOWN_MODULE 0
 /* Node 0 is the root of every stack; by itself it is the missing stack. */
 #define TM_NO_STACK 0
+/* Inlined frames count. */
+#define TM_MAX_STACK_DEPTH 100000
 
 typedef struct {
     TM_VECTOR(TmModule) modules;

@@ -123,12 +123,33 @@ static void order_by_time(TmTrace *trace, gpointer items, gsize n_items, gsize i
         g_qsort_with_data(items, (int)n_items, item_size, compare_times, NULL);
 }
 
+/* A few bytes of a file can stand for any number of frames, since stacks share their inlines. */
+static gboolean check_depths(const TmTrace *trace, GError **error)
+{
+    const TmStacks *stacks = &trace->stacks;
+    g_auto(TmIds) depths = {0};
+
+    tm_vector_resize(&depths, stacks->nodes.items.len);
+    for (guint32 node = 1; node < depths.len; node++) {
+        guint32 location = tm_stacks_node_location(stacks, node);
+        gsize depth = (gsize)depths.data[tm_stacks_caller(stacks, node)] +
+                      MAX(tm_names_get(trace->names, location).n_symbols, 1);
+        if (depth > TM_MAX_STACK_DEPTH)
+            return tm_fail(error, TM_ERROR_LIMIT, "a stack has more than %d frames",
+                           TM_MAX_STACK_DEPTH);
+        depths.data[node] = depth;
+    }
+    return TRUE;
+}
+
 TmTrace *tm_trace_builder_finish(TmTraceBuilder *builder, GError **error)
 {
     TmTrace *trace = builder->trace;
 
     trace->duration = CLAMP(trace->duration, 0, TM_MAX_TIME);
     tm_stacks_seal(&trace->stacks);
+    if (!check_depths(trace, error))
+        return NULL;
     for (guint kind = 0; kind < TM_N_TABLES; kind++) {
         const TmTableBuilder *table = builder->tables[kind];
         if (table && table->full) {

@@ -9,7 +9,7 @@ static guint32 frames_below(const TmPivot *pivot, const TmGroup *frame, guint32 
     guint32 top = frame->place;
     guint32 n_frames = 0;
 
-    if (keys->inverted_ranks) {
+    if (keys->inversion) {
         top = node;
         node = tm_cells_value(pivot->cells, TM_COLUMN_STACK, (TmSubject){site, TM_NONE});
         n_frames = frame->place - 1;

@@ -26,7 +26,7 @@ static gboolean site_has_frames(const TmPivot *pivot, guint32 site, const TmGrou
 
     if (node == TM_NONE)
         return FALSE;
-    if (!pivot->key_tree.inverted_ranks)
+    if (!pivot->key_tree.inversion)
         return whole ? node == group->place
                      : node >= group->place && node < tree->end.data[group->place];
     for (gsize i = labels->len; i-- > 0; node = tree->parent.data[node])
@@ -50,11 +50,11 @@ static TmFilter *tree_term(const TmPivot *pivot, const TmLines *lines, guint32 i
         g_string_append_printf(
             text, "%s;",
             tm_strings_get(keys->tree->labels,
-                           labels.data[keys->inverted_ranks ? i : labels.len - 1 - i]));
+                           labels.data[keys->inversion ? i : labels.len - 1 - i]));
 
     TmOperator op = keys->node_of_call.len ? TM_CONTAINS
                     : whole                ? TM_EQUAL
-                    : keys->inverted_ranks ? TM_ENDS_WITH
+                    : keys->inversion      ? TM_ENDS_WITH
                                            : TM_STARTS_WITH;
     TmFilter *term = tm_filter_term(keys->column, op, text->str, TM_CASE_EXACT, NULL);
     if (pinned || keys->node_of_call.len) {

@@ -31,12 +31,7 @@ static guint32 slot_node(const TmPivot *pivot, guint32 slot)
 /* In an inverted tree: the frame `place` steps out from the innermost, or 0 past the last. */
 static guint32 outward_label(const TmPivot *pivot, guint32 slot, guint32 place)
 {
-    const TmTree *tree = pivot->key_tree.tree;
-    guint32 node = slot_node(pivot, slot);
-
-    for (; place && node; place--)
-        node = tree->parent.data[node];
-    return tree->label.data[node];
+    return tm_inversion_label(pivot->key_tree.inversion, slot_node(pivot, slot), place);
 }
 
 static gint64 probe_value(const Probe *probe, guint32 slot)
@@ -45,8 +40,8 @@ static gint64 probe_value(const Probe *probe, guint32 slot)
 
     if (probe->key != pivot->key_tree.column)
         return tm_cells_value(pivot->cells, probe->key, tm_pivot_slot_subject(pivot, slot));
-    return pivot->key_tree.inverted_ranks ? outward_label(pivot, slot, probe->place)
-                                          : slot_node(pivot, slot);
+    return pivot->key_tree.inversion ? outward_label(pivot, slot, probe->place)
+                                     : slot_node(pivot, slot);
 }
 
 /* The first slot of (first, last) whose value is above `most`. Runs are mostly whole or short. */
@@ -84,7 +79,7 @@ static void add_kind_children(const TmPivot *pivot, TmGroup child, TmColumn key,
 static void add_children(const TmPivot *pivot, TmGroup child, TmColumn key, TmGroups *children)
 {
     const TmTree *tree = key == pivot->key_tree.column ? pivot->key_tree.tree : NULL;
-    gboolean top_down = tree && !pivot->key_tree.inverted_ranks;
+    gboolean top_down = tree && !pivot->key_tree.inversion;
     Probe probe = {pivot, key, child.place};
     guint32 sibling = probe.place + 1;
 
@@ -111,7 +106,7 @@ static gboolean has_deeper_frames(const TmPivot *pivot, const TmGroup *group)
 {
     if (!tm_pivot_group_is_frame(pivot, group))
         return FALSE;
-    if (pivot->key_tree.inverted_ranks)
+    if (pivot->key_tree.inversion)
         return outward_label(pivot, group->last - 1, group->place) != 0;
     return slot_node(pivot, group->last - 1) != group->place;
 }

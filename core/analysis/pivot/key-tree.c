@@ -53,7 +53,7 @@ void tm_key_tree_init(TmKeyTree *keys, const TmView *view, TmCells *cells)
     if (view->stack_mode == TM_STACKS_CALLERS)
         cut_at_focus(keys, focus);
     if (view->stack_mode == TM_STACKS_CALLERS || view->stack_mode == TM_STACKS_INVERTED)
-        keys->inverted_ranks = tm_calls_inverted_ranks(tm_cells_trace(cells))->data;
+        keys->inversion = tm_inversion_get(tm_cells_trace(cells));
 }
 
 void tm_key_tree_clear(TmKeyTree *keys)

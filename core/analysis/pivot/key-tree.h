@@ -2,13 +2,14 @@
 #pragma once
 
 #include "analysis/cells.h"
+#include "analysis/pivot/inversion.h"
 #include "analysis/view.h"
 
 typedef struct {
     TmColumn column; /* TM_COLUMN_NONE if nothing needs a tree */
     const TmTree *tree;
-    const guint32 *inverted_ranks; /* set where paths are read from the innermost frame */
-    TmIds node_of_call;            /* with a focus frame; TM_NONE for stacks without it */
+    const TmInversion *inversion; /* set where paths are read from the innermost frame */
+    TmIds node_of_call;           /* with a focus frame; TM_NONE for stacks without it */
     TmTree *callees;
 } TmKeyTree;
 

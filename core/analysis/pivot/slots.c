@@ -62,7 +62,7 @@ static gint64 sort_value(const TmPivot *pivot, TmColumn key, TmSubject subject)
         return tm_cells_value(pivot->cells, key, subject);
 
     guint32 node = tm_key_tree_node(tree, pivot->cells, subject.site);
-    return tree->inverted_ranks ? tree->inverted_ranks[node] : node;
+    return tree->inversion ? tree->inversion->ranks.data[node] : node;
 }
 
 /* Expects each class's kinds and lane in slot_of_class. */
