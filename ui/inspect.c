@@ -14,6 +14,8 @@
 
 /* When a frame last showed the results for a new range. */
 static gint64 painted_move, painted_at;
+/* When one first showed all of a trace's graphs and tables. */
+static gint64 usable_at;
 
 static JsonObject *add_object(JsonArray *array)
 {
@@ -243,6 +245,7 @@ static void answer(void)
         n_windows += gtk_widget_get_mapped(toplevel->data);
     }
     json_object_set_int_member(state, "n_windows", n_windows);
+    json_object_set_int_member(state, "usable_at", usable_at);
     if (current_window())
         add_window(state, current_window());
     g_autofree char *line = json_to_string(root, FALSE);
@@ -260,6 +263,8 @@ static gboolean after_paint(GSignalInvocationHint *hint, guint n_values, const G
     if (!window || g_value_get_object(values) != gtk_widget_get_frame_clock(GTK_WIDGET(window)))
         return TRUE;
     gint64 moved_at = window->tab ? tm_timeline_get(tm_tab_get_timeline(window->tab))->moved_at : 0;
+    if (!usable_at && window->tab && !is_busy(window))
+        usable_at = g_get_monotonic_time();
     if (moved_at != painted_move && !is_busy(window)) {
         gdk_display_sync(gdk_display_get_default());
         painted_move = moved_at;

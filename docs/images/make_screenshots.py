@@ -4,7 +4,6 @@
     PYTHONPATH=tests docs/images/make_screenshots.py [tutorial] [readme]
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -17,10 +16,8 @@ from window.tutorial_steps import follow
 
 
 def take(window: Window, name: str) -> None:
-    path = Path(__file__).with_name(f"{name}.png")
     window.move((0, 0))
-    window.screenshot(path)
-    subprocess.run(["mogrify", "+dither", "-colors", "255", "-quality", "95", path], check=True)
+    window.screenshot(Path(__file__).with_name(f"{name}.png"))
 
 
 def tutorial(screen: str, home: Path) -> None:
@@ -31,15 +28,14 @@ def tutorial(screen: str, home: Path) -> None:
 
 
 def readme(screen: str, home: Path) -> None:
-    """The rise to the highest spike, and the stack that it is made of."""
+    """The highest spike, and the stack that it is made of."""
     with Window(screen, home, python_ast("heaptrack")) as window:
         window.row("Transient")
         peak, end = window.panel()["peak_time"] / 1e9, window.state()["range"][1] / 1e9
-        window.set_range(f"{peak - end / 30:.2f}", f"{peak:.3f}")
-        window.click(window.row("Impacting"))
-        window.keys("Right")
-        half = window.row("Impacting")["size"] / 2
-        while window.selected()["size"] > half:
+        window.set_range(f"{peak - end / 30:.2f}", f"{peak + end / 40:.2f}")
+        window.click(window.row("Transient"))
+        least = window.selected()["size"] / 4
+        while window.selected()["size"] > least:
             before = window.selected()
             window.keys("Right")
             window.wait(lambda _: window.selected()["depth"] > before["depth"])

@@ -78,6 +78,7 @@ class Window:
         self.log = home / "stderr.txt"
         self.last: Json = {}
         self.xdotool("mousemove", 0, 0)
+        self.started_at = time.monotonic()
         with self.log.open("w") as log:
             command = [str(WINDOW), *map(str, arguments)]
             pipe = subprocess.PIPE
@@ -184,7 +185,7 @@ class Window:
         """Of the window, or of a panel."""
         item = item or self.state()
         (x, y), (width, height) = self.point(item, 0, 0), item["box"][2:]
-        crop = ["-crop", f"{width:.0f}x{height:.0f}+{x}+{y}", "+repage", "-strip"]
+        crop = ["-crop", f"{width:.0f}x{height:.0f}+{x}+{y}", "+repage", "-strip", "-quality", "90"]
         subprocess.run(["import", "-silent", "-window", "root", *crop, str(path)], env=self.environment, check=True)
 
     # Input.

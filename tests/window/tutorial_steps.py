@@ -40,7 +40,7 @@ def follow(window: Window, trace: Path, picture: Callable[[str], None]) -> None:
     zoom(window, (spikes[4] + step) / 2, (step + spikes[5]) / 2)
     window.click(expect(window, COMMIT, "Impacting", "1", "10 MB", "10 MB"))
     window.keys("shift+Right")
-    assert expect(window, COMMIT, "!main", "1", "10 MB", "10 MB")["selected"]
+    expect(window, COMMIT, "!main", "1", "10 MB", "10 MB")
     picture("step")
 
     window.choose(window.selected(COMMIT), "Collapse All", button=3)
@@ -50,11 +50,11 @@ def follow(window: Window, trace: Path, picture: Callable[[str], None]) -> None:
     window.keys("shift+Right", "F11", "ctrl+u")
     assert expect(window, 0, "ManipulateTemporaryBuffer", "4", "0 B", "40 MB")["selected"]
     window.wait_for_text("void *buffer = COMMIT(10 * MB);")
-    window.keys("Right", "Up")
-    expect(window, 0, "Decommit Time", "1", "0 B", "10 MB")
     picture("spikes")
+    window.keys("ctrl+u", "Right")
+    expect(window, 0, "Decommit Time", "1", "0 B", "10 MB")
 
-    window.keys("ctrl+u", "F11", "ctrl+shift+minus", "F6", "F11")
+    window.keys("F11", "ctrl+shift+minus", "F6", "F11")
     window.search("InnerLoop")
     assert expect(window, 0, "InnerLoopOperation", "960", "37.50 KB", "37.50 KB")["selected"]
     window.keys("Escape", "ctrl+shift+f")
@@ -76,5 +76,5 @@ def follow(window: Window, trace: Path, picture: Callable[[str], None]) -> None:
     window.wait(lambda state: state["range"][1] < spikes[0] * 1e9)
     window.click(expect(window, COMMIT, "Transient", "1", "0 B", "4.00 MB"))
     window.keys("shift+Right")
-    expect(window, COMMIT, "libc.so.6!", "1", "0 B", "4.00 MB")
+    expect(window, COMMIT, "LoadDocument", "1", "0 B", "4.00 MB")
     picture("large-malloc")

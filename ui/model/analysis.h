@@ -43,6 +43,7 @@ struct _TmAnalysis {
     TmQuery query;
     TmPicture picture;
     TmLineId cursor;
+    guint32 cursor_hint; /* where it last was in the outline */
     guint cursor_moves; /* counts the times that the cursor should be scrolled into sight */
     TmResults results;
     TmWork *work; /* private */

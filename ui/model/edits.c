@@ -65,7 +65,11 @@ guint32 tm_analysis_cursor_index(TmAnalysis *self)
 {
     const TmOutline *outline = self->results.outline;
 
-    return outline && self->cursor ? tm_outline_find(outline, self->cursor) : TM_NONE;
+    if (!outline || !self->cursor)
+        return TM_NONE;
+    if (self->cursor_hint >= tm_outline_length(outline) || tm_outline_line(outline, self->cursor_hint)->id != self->cursor)
+        self->cursor_hint = tm_outline_find(outline, self->cursor);
+    return self->cursor_hint;
 }
 
 static TmLineId any_selected(const TmQuery *query)

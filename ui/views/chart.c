@@ -6,7 +6,7 @@
 #define BYTE_TICK_SPACING 28
 #define THICKEST_BAR 14
 /* A resident size further above the graph than this would flatten it, and is only named. */
-#define RESIDENT_HEADROOM 3
+#define RESIDENT_HEADROOM 2
 
 typedef struct {
     const TmChartScene *scene;
@@ -218,17 +218,27 @@ static void add_bar(const Plot *plot, const TmBar *bar, double y, double height)
 
 static void paint_selection(const Plot *plot, const TmGraph *graph)
 {
-    if (graph->selection)
-        paint_line(plot, graph, graph->selection, plot->palette.selection, 0.7, 1);
-    for (gsize i = 0; i < MIN(graph->selected_singles.len, TM_MAX_BARS); i++)
+    gsize n_singles = MIN(graph->selected_singles.len, TM_MAX_BARS);
+    g_autofree Span *spans = g_new0(Span, graph->n_pixels);
+
+    for (gsize i = 0; i < n_singles; i++)
         add_bar(plot, &graph->selected_singles.data[i], plot->top, plot->height);
     fill(plot, plot->palette.selection, 0.15);
-    for (gsize i = 0; i < MIN(graph->selected_singles.len, TM_MAX_BARS); i++) {
-        const TmBar *bar = &graph->selected_singles.data[i];
-        double height = MAX(y_of(plot, 0) - y_of(plot, bar->size), 2);
-        add_bar(plot, bar, y_of(plot, 0) - height, height);
+    for (guint i = 0; i < graph->n_pixels; i++) {
+        TmTime from = tm_pixel_time(graph->range, i, graph->n_pixels);
+        TmTime to = tm_pixel_time(graph->range, i + 1, graph->n_pixels);
+        gint64 bytes = graph->selection ? graph->selection[i].high : 0, base = 0;
+
+        for (const TmBar *bar = graph->selected_singles.data; bar && bar < graph->selected_singles.data + n_singles; bar++)
+            bytes += bar->start < to && bar->end >= from ? bar->size : 0;
+        for (guint s = 0; s < plot->scene->series_below_selection; s++)
+            base += graph->series.data[s].pixels[i].at_peak;
+        /* It stays under the total, whose peak in this column may come at another moment. */
+        base = MAX(MIN(base, graph->total[i].high - bytes), 0);
+        if (bytes)
+            spans[i] = (Span){MIN(y_of(plot, base + bytes), y_of(plot, base) - 2), y_of(plot, base)};
     }
-    fill(plot, plot->palette.selection, 0.85);
+    fill_spans(plot, graph, spans, plot->palette.selection, 0.85);
 }
 
 static void paint_outstanding(Plot *plot, const TmGraph *graph)
@@ -254,7 +264,8 @@ static void paint_outstanding(Plot *plot, const TmGraph *graph)
         paint_line(plot, graph, series->pixels,
                    tm_fade(plot->palette.series[series->colour], strength), 0.12, 2);
     }
-    paint_selection(plot, graph);
+    if (strength < 1)
+        paint_selection(plot, graph);
     if (resident && resident_fits) {
         paint_line(plot, resident, resident->total, tm_fade(plot->palette.text, 0.5), 0, 1);
     } else if (resident) {

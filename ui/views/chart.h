@@ -17,6 +17,7 @@ typedef struct {
     TmChart style;
     TmRange range;
     gboolean with_resident_size;
+    guint series_below_selection; /* so that it is drawn in the stacked area that it belongs to */
 } TmChartScene;
 
 graphene_rect_t tm_chart_plot_area(GtkWidget *widget);

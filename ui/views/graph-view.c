@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "dialogs.h"
+#include "model/edits.h"
 
 #define ZOOM_PER_NOTCH 1.3
 #define PAN_PER_NOTCH 0.1
@@ -50,12 +51,25 @@ static double x_of(TmGraphView *self, TmTime time)
     return round(plot.origin.x + CLAMP(fraction, 0, 1) * plot.size.width);
 }
 
+static guint series_of_cursor(TmAnalysis *analysis)
+{
+    const TmResults *results = &analysis->results;
+
+    if (!results->graph || analysis->picture.chart != TM_CHART_STACKED)
+        return 0;
+    for (guint32 index = tm_analysis_cursor_index(analysis); index != TM_NONE; index = tm_outline_line(results->outline, index)->parent)
+        for (guint s = 0; s < results->graph->series.len; s++)
+            if (results->graph->series.data[s].id == tm_outline_line(results->outline, index)->id)
+                return s;
+    return 0;
+}
+
 TmChartScene tm_graph_view_get_scene(TmGraphView *self)
 {
     TmAnalysis *analysis = self->analysis;
 
     return (TmChartScene){GTK_WIDGET(self),        analysis->trace,       &analysis->results,
-                          analysis->picture.chart, times_of(self)->range, self->with_resident_size};
+                          analysis->picture.chart, times_of(self)->range, self->with_resident_size, series_of_cursor(analysis)};
 }
 
 static void forget_texture(TmGraphView *self)

@@ -34,7 +34,7 @@ static void go_to_row(TmTableView *self, guint32 index, GdkModifierType modifier
         modifiers & GDK_SHIFT_MASK ? tm_outline_find(self->outline, self->anchor) : TM_NONE;
     if (anchor != TM_NONE)
         select_span(self, MIN(anchor, index), MAX(anchor, index));
-    self->cursor = index;
+    self->cursor = analysis->cursor_hint = index;
 }
 
 static void toggle_selection(TmTableView *self, guint32 index)
@@ -54,10 +54,11 @@ static void zoom_to_single(TmTableView *self, guint32 index)
     guint32 row = line_at(self, index)->subject.row;
     TmTime start = tm_table_alloc_time(table, row);
     TmTime end = MIN(tm_table_free_time(table, row), analysis->trace->duration);
-    TmTime margin = MAX((end - start) / 10, TM_MICROSECOND);
+    TmTime margin = MAX((end - start) / 4, TM_MICROSECOND);
+    TmRange wide = {start - margin, end + margin};
 
     if (!tm_table_info(table->kind)->timeless)
-        tm_timeline_jump(analysis->timeline, (TmRange){start - margin, end + margin});
+        tm_timeline_jump(analysis->timeline, (TmRange){tm_range_time_at(wide, 0.1), tm_range_time_at(wide, 0.9)});
 }
 
 static void activate_row(TmTableView *self, guint32 index)

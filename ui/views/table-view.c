@@ -9,6 +9,8 @@
 #define INDENT_STEP 12.0
 #define INDENT_SHARE 0.35
 #define NARROWEST_STRETCHED 200
+#define ROOMY_STRETCHED 420
+#define NARROWEST_KEY 56
 #define FEWEST_ROWS_WITH_TOTALS 8
 
 G_DEFINE_FINAL_TYPE(TmTableView, tm_table_view, TM_TYPE_SCROLLABLE)
@@ -159,6 +161,15 @@ static void lay_columns_out(TmTableView *self, int available)
             self->stretched = i;
     }
     TmTableColumn *stretched = &self->columns[self->stretched];
+    /* In a narrow table the stack matters more than the titles of the keys before it. */
+    for (guint i = 0; i < self->stretched && view->keys.len; i++) {
+        TmTableColumn *key = &self->columns[i];
+        int wanted = (ROOMY_STRETCHED - stretched->width - spare) / (int)(self->stretched - i);
+        int given = self->chosen_widths[key->column] ? 0 : CLAMP(wanted, 0, MAX(key->width - NARROWEST_KEY, 0));
+
+        key->width -= given;
+        spare += given;
+    }
     stretched->width = MAX(stretched->width + spare, NARROWEST_STRETCHED);
     if (self->stretched && !view->keys.len) {
         int number_width = NARROWEST_STRETCHED / 2 + TM_EXPANDER_WIDTH;
@@ -245,7 +256,7 @@ static void follow_analysis(TmTableView *self)
 
     if (self->outline != analysis->results.outline || !self->outline)
         show_outline(self, analysis->results.outline);
-    self->cursor = find_line(self, analysis->cursor, self->cursor);
+    self->cursor = tm_analysis_cursor_index(analysis);
     if (self->cursor != TM_NONE && self->cursor_moves_seen != analysis->cursor_moves &&
         tm_table_view_body_height(self)) {
         self->cursor_moves_seen = analysis->cursor_moves;
