@@ -4,6 +4,7 @@
 #include "dialogs.h"
 #include "graph-explorer.h"
 #include "model/edits.h"
+#include "model/release.h"
 #include "tools/tools.h"
 #include "trace-page.h"
 
@@ -213,7 +214,7 @@ static void forget_trace(TmWindow *self)
 {
     g_clear_pointer(&self->session, tm_session_free);
     g_clear_pointer(&self->module_symbols, g_array_unref);
-    g_clear_pointer(&self->trace, tm_trace_unref);
+    tm_release_later(g_steal_pointer(&self->trace), (GDestroyNotify)tm_trace_unref);
 }
 
 void tm_window_show_trace(TmWindow *self, TmTrace *trace, GArray *symbols, TmSession *session)

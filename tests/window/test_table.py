@@ -141,6 +141,15 @@ def test_inverted_stacks_and_callers(launch, small):
     assert [window.row(name)["cells"]["Size"] for name in ("grow", "parse", "draw")] == ["9 MB", "8 MB", "1 MB"]
 
 
+def test_stack_tags_group_the_rows(launch, small, tmp_path):
+    tags = tmp_path / "app.stacktags"
+    tags.write_text('<Tag Name=""><Tag Name="Growing"><Entrypoint Module="app" Method="gr*"/></Tag></Tag>')
+    window = launch(small)
+    window.choose("Graph Menu", "Load Stack Tags…")
+    window.answer(str(tags))
+    assert window.row("Growing")["cells"]["Size"] == "9 MB"
+
+
 def test_own_presets_last(launch, small, large):
     with launch(small) as window:
         window.choose(window.header("Handle"), "Remove Handle", button=3)

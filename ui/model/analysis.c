@@ -1,5 +1,7 @@
 #include "model/analysis.h"
 
+#include "model/release.h"
+
 typedef enum {
     OUTLINE = 1,
     PICTURE = 2,
@@ -33,6 +35,7 @@ struct _TmWork {
 G_DEFINE_FINAL_TYPE(TmAnalysis, tm_analysis, G_TYPE_OBJECT)
 
 static guint updated;
+static guint n_jobs_running;
 
 static void start_next(TmAnalysis *self);
 
@@ -153,6 +156,7 @@ static void job_done(GObject *source, GAsyncResult *result, gpointer data)
     Job *job = data;
 
     self->work->running = NULL;
+    n_jobs_running--;
     if (!self->work->closed) {
         take_results(self, job);
         self->work->unannounced = TRUE;
@@ -185,6 +189,7 @@ static void start_job(TmAnalysis *self, TmCommand *command, Parts parts)
     }
     work->stale &= ~parts;
     work->running = job;
+    n_jobs_running++;
     task = g_task_new(self, NULL, job_done, job);
     g_task_set_task_data(task, job, NULL);
     g_task_run_in_thread(task, run_job);
@@ -251,7 +256,7 @@ static void follow_range(TmAnalysis *self)
         return;
     self->query.range = tm_timeline_get(self->timeline)->range;
     self->work->stale |= OUTLINE | PICTURE;
-    self->work->moved = TRUE;
+    self->work->moved = self->work->unannounced = TRUE;
     start_next(self);
 }
 
@@ -302,6 +307,11 @@ gboolean tm_analysis_is_busy(TmAnalysis *self)
     return self->work->running || self->work->idle || self->work->unannounced;
 }
 
+gboolean tm_any_analysis_is_running(void)
+{
+    return n_jobs_running > 0;
+}
+
 TmAnalysis *tm_analysis_new(TmTrace *trace, TmTimeline *timeline, const TmView *view)
 {
     TmAnalysis *self = g_object_new(TM_TYPE_ANALYSIS, NULL);
@@ -340,8 +350,8 @@ static void finalize(GObject *object)
     g_queue_clear_full(&self->work->commands, free_command);
     clear_results(&self->results, OUTLINE | PICTURE);
     tm_query_clear(&self->query);
-    tm_explorer_free(self->work->explorer);
-    tm_trace_unref(self->trace);
+    tm_release_later(self->work->explorer, (GDestroyNotify)tm_explorer_free);
+    tm_release_later(self->trace, (GDestroyNotify)tm_trace_unref);
     g_object_unref(self->timeline);
     g_free(self->work);
     G_OBJECT_CLASS(tm_analysis_parent_class)->finalize(object);

@@ -44,7 +44,7 @@ struct _TmAnalysis {
     TmPicture picture;
     TmLineId cursor;
     guint32 cursor_hint; /* where it last was in the outline */
-    guint cursor_moves; /* counts the times that the cursor should be scrolled into sight */
+    guint cursor_moves;  /* counts the times that the cursor should be scrolled into sight */
     TmResults results;
     TmWork *work; /* private */
 };
@@ -54,6 +54,7 @@ TmAnalysis *tm_analysis_new(TmTrace *trace, TmTimeline *timeline, const TmView *
 /* Stops the worker; no callback or signal follows. The owner calls it before letting go. */
 void tm_analysis_close(TmAnalysis *self);
 gboolean tm_analysis_is_busy(TmAnalysis *self);
+gboolean tm_any_analysis_is_running(void);
 
 void tm_analysis_set_view(TmAnalysis *self, const TmView *view);
 void tm_analysis_set_picture(TmAnalysis *self, TmPicture picture);

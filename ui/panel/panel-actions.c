@@ -306,6 +306,28 @@ TM_ACTION(save, TmPanel)
         tm_ask_for_file(self, "Save Graph", name, tm_panel_save_picture);
 }
 
+static void use_stack_tags(gpointer data, const char *path)
+{
+    TmPanel *self = data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(TmStackTags) tags = tm_stack_tags_load(path, &error);
+    TmView view = *view_of(self);
+
+    if (!tags) {
+        tm_show_message(self, "Could Not Load the Stack Tags", error->message);
+        return;
+    }
+    view.stack_tags = tags;
+    tm_analysis_set_view(self->analysis, &view);
+    if (tm_columns_find(&view.keys, TM_COLUMN_STACK_TAG) < 0)
+        tm_analysis_place_column(self->analysis, TM_COLUMN_STACK_TAG, TRUE, 0);
+}
+
+TM_ACTION(load_stack_tags, TmPanel)
+{
+    tm_ask_for_file(self, "Load Stack Tags", NULL, use_stack_tags);
+}
+
 TM_ACTION(arrange, TmPanel)
 {
     const char *how = tm_action_text(parameter);
@@ -352,6 +374,8 @@ void tm_panel_refresh_actions(TmPanel *self)
     tm_action_enable(self->actions, "view-stacks",
                      has_stacks || view->stack_mode != TM_STACKS_TOP_DOWN);
     tm_action_enable(self->actions, "source", tm_table_has_column(view->table, TM_COLUMN_STACK));
+    tm_action_enable(self->actions, "load-stack-tags",
+                     tm_table_has_column(view->table, TM_COLUMN_STACK_TAG));
     tm_action_enable(self->actions, "undo-filter", self->filter_step > 0);
     tm_action_enable(self->actions, "redo-filter", self->filter_step + 1 < self->filters->len);
     tm_action_enable(self->actions, "clear-filter",
@@ -388,6 +412,7 @@ void tm_panel_add_actions(TmPanel *self)
         {"copy", copy, "s"},
         {"save-table", save, "s"},
         {"save-graph", save, "s"},
+        {"load-stack-tags", load_stack_tags},
         {"arrange", arrange, "s"},
     };
 

@@ -113,7 +113,10 @@ void tm_panel_use_preset(TmPanel *self, const TmPreset *preset)
     g_free(self->preset_name);
     self->preset_name = g_strdup(preset->name);
     self->layout = preset->layout;
-    tm_analysis_set_view(self->analysis, &preset->view);
+    TmView view = preset->view;
+    if (!view.stack_tags)
+        view.stack_tags = view_of(self)->stack_tags;
+    tm_analysis_set_view(self->analysis, &view);
     tm_panel_set_filter(self, preset->view.filter);
     tm_panel_apply_filters(self);
     tm_panel_use_chart(self, preset->chart);

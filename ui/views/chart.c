@@ -229,14 +229,16 @@ static void paint_selection(const Plot *plot, const TmGraph *graph)
         TmTime to = tm_pixel_time(graph->range, i + 1, graph->n_pixels);
         gint64 bytes = graph->selection ? graph->selection[i].high : 0, base = 0;
 
-        for (const TmBar *bar = graph->selected_singles.data; bar && bar < graph->selected_singles.data + n_singles; bar++)
+        for (const TmBar *bar = graph->selected_singles.data;
+             bar && bar < graph->selected_singles.data + n_singles; bar++)
             bytes += bar->start < to && bar->end >= from ? bar->size : 0;
         for (guint s = 0; s < plot->scene->series_below_selection; s++)
             base += graph->series.data[s].pixels[i].at_peak;
         /* It stays under the total, whose peak in this column may come at another moment. */
         base = MAX(MIN(base, graph->total[i].high - bytes), 0);
         if (bytes)
-            spans[i] = (Span){MIN(y_of(plot, base + bytes), y_of(plot, base) - 2), y_of(plot, base)};
+            spans[i] =
+                (Span){MIN(y_of(plot, base + bytes), y_of(plot, base) - 2), y_of(plot, base)};
     }
     fill_spans(plot, graph, spans, plot->palette.selection, 0.85);
 }

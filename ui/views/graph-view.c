@@ -17,7 +17,7 @@ struct _TmGraphView {
     gboolean with_resident_size;
 
     /* The chart is kept as pixels, so that the pointer moves over it for free. */
-    GdkTexture *texture;
+    GskRenderNode *chart;
     TmGraph *drawn_graph;
     TmRange drawn_range;
 
@@ -57,7 +57,8 @@ static guint series_of_cursor(TmAnalysis *analysis)
 
     if (!results->graph || analysis->picture.chart != TM_CHART_STACKED)
         return 0;
-    for (guint32 index = tm_analysis_cursor_index(analysis); index != TM_NONE; index = tm_outline_line(results->outline, index)->parent)
+    for (guint32 index = tm_analysis_cursor_index(analysis); index != TM_NONE;
+         index = tm_outline_line(results->outline, index)->parent)
         for (guint s = 0; s < results->graph->series.len; s++)
             if (results->graph->series.data[s].id == tm_outline_line(results->outline, index)->id)
                 return s;
@@ -68,13 +69,15 @@ TmChartScene tm_graph_view_get_scene(TmGraphView *self)
 {
     TmAnalysis *analysis = self->analysis;
 
-    return (TmChartScene){GTK_WIDGET(self),        analysis->trace,       &analysis->results,
-                          analysis->picture.chart, times_of(self)->range, self->with_resident_size, series_of_cursor(analysis)};
+    return (TmChartScene){GTK_WIDGET(self),          analysis->trace,
+                          &analysis->results,        analysis->picture.chart,
+                          times_of(self)->range,     self->with_resident_size,
+                          series_of_cursor(analysis)};
 }
 
-static void forget_texture(TmGraphView *self)
+static void forget_chart(TmGraphView *self)
 {
-    g_clear_object(&self->texture);
+    g_clear_pointer(&self->chart, gsk_render_node_unref);
     g_clear_pointer(&self->drawn_graph, tm_graph_unref);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
@@ -83,29 +86,30 @@ static void follow_changes(TmGraphView *self)
 {
     if (self->drawn_graph != self->analysis->results.graph ||
         !tm_range_equal(self->drawn_range, times_of(self)->range))
-        forget_texture(self);
+        forget_chart(self);
 }
 
-static void draw_texture(TmGraphView *self)
+/* A texture would do, but GTK's software renderer converts it again for each frame. */
+static void draw_chart(TmGraphView *self, const graphene_rect_t *bounds, const TmPalette *palette)
 {
-    GtkWidget *widget = GTK_WIDGET(self);
-    int scale = gtk_widget_get_scale_factor(widget);
-    int width = gtk_widget_get_width(widget) * scale,
-        height = gtk_widget_get_height(widget) * scale;
-    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
-    gsize stride = cairo_image_surface_get_stride(surface);
+    int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
+    cairo_surface_t *pixels = cairo_image_surface_create(
+        CAIRO_FORMAT_RGB24, (int)bounds->size.width * scale, (int)bounds->size.height * scale);
     TmChartScene scene = tm_graph_view_get_scene(self);
 
-    cairo_surface_set_device_scale(surface, scale, scale);
-    cairo_t *cr = cairo_create(surface);
+    cairo_surface_set_device_scale(pixels, scale, scale);
+    cairo_t *cr = cairo_create(pixels);
+    gdk_cairo_set_source_rgba(cr, &palette->background);
+    cairo_paint(cr);
     tm_chart_paint(&scene, cr);
     cairo_destroy(cr);
-    cairo_surface_flush(surface);
 
-    g_autoptr(GBytes) pixels =
-        g_bytes_new_with_free_func(cairo_image_surface_get_data(surface), stride * height,
-                                   (GDestroyNotify)cairo_surface_destroy, surface);
-    self->texture = gdk_memory_texture_new(width, height, GDK_MEMORY_DEFAULT, pixels, stride);
+    self->chart = gsk_cairo_node_new(bounds);
+    cr = gsk_cairo_node_get_draw_context(self->chart);
+    cairo_set_source_surface(cr, pixels, 0, 0);
+    cairo_paint(cr);
+    cairo_destroy(cr);
+    cairo_surface_destroy(pixels);
     self->drawn_graph = scene.results->graph ? tm_graph_ref(scene.results->graph) : NULL;
     self->drawn_range = scene.range;
 }
@@ -227,9 +231,9 @@ static void snapshot_graph(GtkWidget *widget, GtkSnapshot *snapshot)
 
     if (all.size.width < 1 || all.size.height < 1)
         return;
-    if (!self->texture)
-        draw_texture(self);
-    gtk_snapshot_append_texture(snapshot, self->texture, &all);
+    if (!self->chart)
+        draw_chart(self, &all, &palette);
+    gtk_snapshot_append_node(snapshot, self->chart);
     paint_band(self, snapshot, times->highlight, palette.gold, &palette);
     paint_band(self, snapshot, times->selection, palette.selection, &palette);
     if (times->cursor >= times->range.from && times->cursor < times->range.to)
@@ -361,22 +365,20 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
     picture.n_pixels = (guint)tm_chart_plot_area(widget).size.width * scale;
     if (picture.n_pixels != self->analysis->picture.n_pixels && picture.chart != TM_CHART_FLAME)
         tm_analysis_set_picture(self->analysis, picture);
-    if (self->texture && (gdk_texture_get_width(self->texture) != width * scale ||
-                          gdk_texture_get_height(self->texture) != height * scale))
-        forget_texture(self);
+    forget_chart(self);
 }
 
 static void css_changed(GtkWidget *widget, GtkCssStyleChange *change)
 {
     GTK_WIDGET_CLASS(tm_graph_view_parent_class)->css_changed(widget, change);
     tm_text_forget(widget);
-    forget_texture(TM_GRAPH_VIEW(widget));
+    forget_chart(TM_GRAPH_VIEW(widget));
 }
 
 void tm_graph_view_show_resident_size(TmGraphView *self, gboolean shown)
 {
     self->with_resident_size = shown;
-    forget_texture(self);
+    forget_chart(self);
 }
 
 GtkWidget *tm_graph_view_new(TmAnalysis *analysis)
@@ -397,7 +399,7 @@ static void finalize(GObject *object)
 {
     TmGraphView *self = TM_GRAPH_VIEW(object);
 
-    g_clear_object(&self->texture);
+    g_clear_pointer(&self->chart, gsk_render_node_unref);
     g_clear_pointer(&self->drawn_graph, tm_graph_unref);
     g_object_unref(self->analysis);
     G_OBJECT_CLASS(tm_graph_view_parent_class)->finalize(object);

@@ -58,7 +58,8 @@ static void zoom_to_single(TmTableView *self, guint32 index)
     TmRange wide = {start - margin, end + margin};
 
     if (!tm_table_info(table->kind)->timeless)
-        tm_timeline_jump(analysis->timeline, (TmRange){tm_range_time_at(wide, 0.1), tm_range_time_at(wide, 0.9)});
+        tm_timeline_jump(analysis->timeline,
+                         (TmRange){tm_range_time_at(wide, 0.1), tm_range_time_at(wide, 0.9)});
 }
 
 static void activate_row(TmTableView *self, guint32 index)

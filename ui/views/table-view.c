@@ -165,7 +165,9 @@ static void lay_columns_out(TmTableView *self, int available)
     for (guint i = 0; i < self->stretched && view->keys.len; i++) {
         TmTableColumn *key = &self->columns[i];
         int wanted = (ROOMY_STRETCHED - stretched->width - spare) / (int)(self->stretched - i);
-        int given = self->chosen_widths[key->column] ? 0 : CLAMP(wanted, 0, MAX(key->width - NARROWEST_KEY, 0));
+        int given = self->chosen_widths[key->column]
+                        ? 0
+                        : CLAMP(wanted, 0, MAX(key->width - NARROWEST_KEY, 0));
 
         key->width -= given;
         spare += given;
