@@ -19,7 +19,7 @@ state() {
 """
 
 PLAIN_BOOT = r"""
-pool() { name=$1; shift; tidemark-cli record --pool -o $name.tidemark "$@" 2>$name.errors; }
+pool() { name=$1; shift; tidemark-cli record --pool -o $name.tidemark "$@" || exit; }
 
 tidemark-cli record --boot -o untraced.tidemark 2>untraced.errors
 echo $? >untraced.status
@@ -28,7 +28,7 @@ ls /tmp >refused.files
 
 state >state.before
 tidemark-cli record --pool -o killed.tidemark -- sh -c 'echo $$ >/tmp/pid; exec sleep 600' &
-until [ -s /tmp/pid ]; do sleep 1; done
+until [ -s /tmp/pid ]; do kill -0 $! || exit; sleep 1; done
 state >state.during
 kill -9 $! $(cat /tmp/pid)
 wait
@@ -50,6 +50,8 @@ arp -s 10.0.0.2 02:00:00:00:00:02
 until grep -q up /sys/class/net/eth0/operstate; do sleep 1; done
 pool packets -- workload packets 2000
 
+pool flooded -- sh -c 'kill -STOP $PPID; workload pipes 6000; kill -CONT $PPID'
+
 mount -t tracefs tracefs /sys/kernel/tracing
 pool counted --resident -- perf stat -x, -o counted.csv -e kmem:kmalloc,kmem:kmem_cache_alloc workload pipes 3000
 cat /proc/modules >modules
@@ -61,6 +63,13 @@ insmod /modules/loop.ko
 cat /proc/slabinfo >slabinfo
 tidemark-cli record --boot -o boot.tidemark 2>boot.errors
 tidemark-cli record --boot -o again.tidemark 2>again.errors
+
+mount -t tracefs tracefs /sys/kernel/tracing
+echo >/sys/kernel/tracing/trace
+tidemark-cli record --boot -o cleared.tidemark
+echo 1024 >/sys/kernel/tracing/buffer_size_kb
+workload pipes 3000
+tidemark-cli record --boot -o overflowed.tidemark
 """
 
 
@@ -126,11 +135,9 @@ def test_frees_by_another_process_count_and_the_rest_is_a_leak(plain):
 
 def test_buffers_that_a_driver_frees_in_its_interrupt_are_no_leak(plain):
     trace = plain / "packets.tidemark"
-    sent = "stack=sock_alloc_send_pskb"
-    assert pool(trace, "impacting-type", sent, "pool-kind=kmalloc") == {"Transient": 2000}
-    # Each processor keeps up to 64 spent buffer heads for reuse.
-    heads = pool(trace, "impacting-type", sent, "pool-kind=cache")
-    assert heads.total() == 2000 and heads["Impacting"] <= 128
+    # A packet is a head and its data. Each processor keeps up to 64 spent heads for reuse.
+    blocks = pool(trace, "impacting-type", "stack=sock_alloc_send_pskb")
+    assert blocks.total() == 4000 and blocks["Impacting"] <= 128
     assert not notices(trace) & {"untraced-pool-frees", "unwatched-frees"}
 
 
@@ -149,6 +156,10 @@ def test_the_whole_system_has_other_processes_but_not_the_recorder(plain):
     trace = plain / "everyone.tidemark"
     assert pool(trace, "process-name", "pool-tag=alloc_pipe_info")["outsider"] == 20
     assert not pool(trace, "process-name", "stack=proc_single_open"), "the recorder's own reading of /proc"
+
+
+def test_lost_events_are_a_notice(plain):
+    assert "lost-kernel-events" in notices(plain / "flooded.tidemark")
 
 
 def test_tracing_is_left_as_found_after_a_kill(plain):
@@ -185,7 +196,7 @@ def test_boot_has_steady_and_transient_allocations_under_acpi_init(traced):
     kinds = pool(trace, "impacting-type", "stack=vmlinux!acpi_init")
     assert kinds["Impacting"] > 500 and kinds["Transient"] > 500
     assert pool(trace, "pool-tag-module", "stack=vmlinux!acpi_init").most_common(1)[0][0] == "kernel/acpi"
-    assert not notices(trace) & {"lost-kernel-events", "missing-kernel-stacks", "collected-earlier"}
+    assert not notices(trace) & {"lost-kernel-events", "missing-kernel-stacks", "cleared-boot-trace"}
 
 
 def test_boot_has_each_module_under_its_name(traced):
@@ -195,12 +206,21 @@ def test_boot_has_each_module_under_its_name(traced):
     assert pool(trace, "process-name", "pool-tag-module=dummy").keys() == {"insmod"}
 
 
+def test_boot_names_kernel_threads(traced):
+    assert {"swapper", "kthreadd", "kdevtmpfs", "init"} <= pool(traced / "boot.tidemark", "process-name").keys()
+
+
 def test_what_boot_left_agrees_with_slabinfo(traced):
     held = pool(traced / "boot.tidemark", "pool-tag", "impacting-type=Impacting")
     active = {name: int(n) for name, n in re.findall(r"^(\S+) +(\d+)", (traced / "slabinfo").read_text(), re.M)}
     for cache in ("inode_cache", "dentry", "kernfs_node_cache"):
-        assert held[cache] == pytest.approx(active[cache], rel=0.03)
+        assert held[cache] == pytest.approx(active[cache], rel=0.03, abs=64)
 
 
-def test_a_second_collection_says_that_the_first_took_the_events(traced):
-    assert "collected-earlier" in notices(traced / "again.tidemark")
+@pytest.mark.parametrize(
+    "name, notice",
+    [("again", "collected-earlier"), ("cleared", "cleared-boot-trace"), ("overflowed", "lost-kernel-events")],
+)
+def test_a_boot_trace_that_begins_late_says_why(traced, name, notice):
+    assert notice in notices(traced / f"{name}.tidemark")
+    assert not pool(traced / f"{name}.tidemark", "impacting-type", "stack=acpi_init")

@@ -6,6 +6,7 @@ programs asked for, and hands back the folder /out as a tar file on a virtual di
 """
 
 import fcntl
+import lzma
 import os
 import platform
 import re
@@ -18,6 +19,7 @@ from pathlib import Path
 
 from support.paths import BUILD, CLI, ROOT
 
+KERNEL_PACKAGE = os.environ.get("TIDEMARK_KERNEL", "linux-image-amd64")
 PRELOAD = BUILD / "core" / "record" / "libtidemark-preload.so"
 DISK_MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "virtio_blk"]
 
@@ -27,7 +29,7 @@ mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
 cd /out
-sh -x /script >log 2>&1
+sh -x /script >log 2>&1 && touch succeeded
 for module in {" ".join(DISK_MODULES)}; do insmod /modules/$module.ko; done
 tar -cf /dev/vda . && sync
 poweroff -f
@@ -61,18 +63,18 @@ def compile_workload(folder: Path) -> Path:
 
 
 def debian_kernel() -> Path:
-    """The folder that linux-image-amd64's kernel is unpacked in."""
-    folder = BUILD / "qemu-kernel"
-    with open(BUILD / "qemu-kernel.lock", "w") as lock:
+    """The folder that the kernel which the meta-package depends on is unpacked in."""
+    folder = BUILD / KERNEL_PACKAGE
+    with open(BUILD / f"{KERNEL_PACKAGE}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.is_dir():
             with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
                 try:
-                    depends = output_of("apt-cache", "depends", "linux-image-amd64")
+                    depends = output_of("apt-cache", "depends", KERNEL_PACKAGE)
                     output_of("apt-get", "download", re.findall(r"Depends: (\S+)", depends)[0], folder=Path(scratch))
                     output_of("dpkg-deb", "-x", *Path(scratch).glob("*.deb"), Path(scratch, "tree"))
                 except (OSError, IndexError, subprocess.CalledProcessError) as error:
-                    raise Unavailable(f"cannot download Debian's linux-image-amd64: {error}") from error
+                    raise Unavailable(f"cannot download Debian's {KERNEL_PACKAGE}: {error}") from error
                 Path(scratch, "tree").rename(folder)
     return folder
 
@@ -85,7 +87,7 @@ def copy_into(root: Path, source: Path, place: Path) -> None:
 
 def build_initramfs(root: Path, script: str, modules: Iterable[str], programs: Iterable[Path]) -> Path:
     busybox = find_program("busybox")
-    for name in ["proc", "sys", "dev", "out", "tmp", "etc", "busybox"]:
+    for name in ["proc", "sys", "dev", "out", "tmp", "etc", "busybox", "modules"]:
         (root / name).mkdir(parents=True)
     (root / "tmp").chmod(0o1777)
     (root / "etc/passwd").write_text("root:x:0:0::/:/busybox/sh\nuser:x:1000:1000::/tmp:/busybox/sh\n")
@@ -97,8 +99,9 @@ def build_initramfs(root: Path, script: str, modules: Iterable[str], programs: I
     places |= {program: Path("/usr/bin", program.name) for program in programs}
     places |= {library: library for program in places for library in libraries(program)}
     for name in [*DISK_MODULES, *modules]:
-        module = next(debian_kernel().rglob(f"{name}.ko*"))
-        places[module] = Path("/modules", f"{name}.ko")
+        for module in debian_kernel().rglob(f"{name}.ko*"):
+            code = module.read_bytes()
+            (root / "modules" / f"{name}.ko").write_bytes(lzma.decompress(code) if module.suffix == ".xz" else code)
     for source, place in places.items():
         copy_into(root, source, place)
     (root / "script").write_text(script)
@@ -139,5 +142,7 @@ def run_in_qemu(
         run = subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
         with tarfile.open(disk) as archive:
             archive.extractall(results)
+        if (results / "log").exists() and not (results / "succeeded").exists():
+            raise RuntimeError(f"the script failed:\n{(results / 'log').read_text('latin-1')[-3000:]}")
         if not (results / "log").exists():
             raise RuntimeError(f"the virtual machine gave no results:\n{(run.stdout + run.stderr).decode('latin-1')}")

@@ -251,7 +251,7 @@ static guint64 process_key(const TmTrace *trace, const TmProcess *process)
     return (guint64)process->pid << 32 | g_str_hash(name);
 }
 
-static void find_processes(const Pool *pool, TmTrace *trace, TmIds *processes)
+static void find_processes(const Pool *pool, TmTrace *trace, guint32 *processes)
 {
     g_auto(TmIntMap) known = {0};
 
@@ -263,7 +263,7 @@ static void find_processes(const Pool *pool, TmTrace *trace, TmIds *processes)
             tm_int_map_put(&known, key, trace->processes.len);
             tm_vector_push(&trace->processes, pool->tasks.data[i]);
         }
-        tm_vector_push(processes, tm_int_map_get(&known, key));
+        processes[i] = tm_int_map_get(&known, key);
     }
 }
 
@@ -271,13 +271,13 @@ static void end_pool(gpointer state, TmTraceBuilder *builder)
 {
     Pool *pool = state;
     TmTable *table = pool->blocks.table->table;
-    g_auto(TmIds) processes = {0};
+    g_autofree guint32 *processes = g_new0(guint32, pool->tasks.len + 1);
 
-    find_processes(pool, builder->trace, &processes);
+    find_processes(pool, builder->trace, processes);
     for (gsize i = 0; i < table->origins.len; i++) {
         TmOrigin *origin = &table->origins.data[i];
         const Tag *tag = &pool->tags.data[origin->labels[TM_LABEL_POOL_TAG]];
-        origin->process = processes.data[origin->process];
+        origin->process = processes[origin->process];
         origin->labels[TM_LABEL_POOL_TAG] = tag->name;
         origin->labels[TM_LABEL_POOL_KIND] = tag->kind;
         origin->labels[TM_LABEL_PAGED] = tag->paged;

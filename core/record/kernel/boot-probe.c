@@ -231,6 +231,17 @@ static void trim_events(Boot *boot, TmTime until)
     }
 }
 
+/* The kernel's first allocations come before there is any thread but number 0. */
+static gboolean begins_with_kernel(const Boot *boot)
+{
+    const TmKernelEvent *first = NULL;
+
+    for (gsize i = 0; i < boot->events.events.len; i++)
+        if (!first || boot->events.events.data[i].time < first->time)
+            first = &boot->events.events.data[i];
+    return first && first->thread == 0;
+}
+
 /* Only a module's last loading can still be in the kernel's list. */
 static const TmKernelImage *find_last_loading(const char *name, TmTime time, gpointer data)
 {
@@ -263,11 +274,13 @@ static gboolean finish_boot(gpointer state, GError **error)
     /* Only now, since the kernel traces this reading too. */
     boot->images = tm_kernel_images_read();
 
+    gboolean has_gap = boot->n_lost || boot->n_taken_earlier;
+    gboolean was_cleared = !has_gap && !begins_with_kernel(boot);
     const TmPoolLogOptions options = {
         .writer = boot->context->writer,
         .events = &boot->events,
         .images = boot->images,
-        .modules_are_loaded = !boot->last_load.count || boot->n_lost || boot->n_taken_earlier,
+        .modules_are_loaded = !boot->last_load.count || has_gap || was_cleared,
         .find_module = find_last_loading,
         .data = boot,
         .slab_folder = TM_SLAB_FOLDER,
@@ -281,6 +294,10 @@ static gboolean finish_boot(gpointer state, GError **error)
     tm_native_writer_notice(options.writer, "collected-earlier", boot->n_taken_earlier,
                             "Events that were taken out of the kernel's buffers before. The trace "
                             "begins after them.");
+    tm_native_writer_notice(options.writer, "cleared-boot-trace", was_cleared,
+                            "The kernel's buffers were cleared after it started, so the trace "
+                            "begins late. Without trace_clock=global among its arguments, the "
+                            "kernel may do that itself.");
     return succeeded;
 }
 

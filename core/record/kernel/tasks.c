@@ -5,6 +5,8 @@
 #include "record/kernel/text-files.h"
 #include "store/table.h"
 
+#define KTHREADD 2
+
 void tm_kernel_tasks_clear(TmKernelTasks *tasks)
 {
     tm_vector_clear(&tasks->tasks);
@@ -56,8 +58,10 @@ void tm_kernel_tasks_update(TmKernelTasks *tasks, const TmKernelEvent *event)
     if (event->kind == TM_KERNEL_NEW_THREAD) {
         tm_int_map_put(&tasks->pid_of_thread, event->subject, pid);
     } else if (event->kind == TM_KERNEL_NEW_PROCESS) {
-        TmKernelTask child = {event->subject, pid, find_named_task(tasks, pid)->name, event->time,
-                              TM_NONE};
+        TmKernelTask child = {event->subject, pid, event->name, event->time, TM_NONE};
+        /* A kernel thread may be born under its own name, which is then looked up. */
+        if (!child.name && pid != KTHREADD)
+            child.name = find_named_task(tasks, pid)->name;
         tm_int_map_take(&tasks->pid_of_thread, child.pid);
         *find_task(tasks, child.pid) = child;
     } else if (pid_of(tasks, event->subject) == event->subject) {

@@ -30,12 +30,19 @@ static const TmTracepoint candidates[] = {
 };
 
 static const char *const field_names[TM_N_FIELDS] = {
-    [TM_FIELD_CALL_SITE] = "call_site",     [TM_FIELD_POINTER] = "ptr",
-    [TM_FIELD_REQUESTED] = "bytes_req",     [TM_FIELD_SIZE] = "bytes_alloc",
-    [TM_FIELD_GFP_FLAGS] = "gfp_flags",     [TM_FIELD_NAME] = "name",
-    [TM_FIELD_RCU_HEAD] = "head",           [TM_FIELD_PID] = "pid",
-    [TM_FIELD_CLONE_FLAGS] = "clone_flags", [TM_FIELD_NEW_NAME] = "newcomm",
-    [TM_FIELD_THREAD] = "common_pid",       [TM_FIELD_DEPTH] = "size",
+    [TM_FIELD_CALL_SITE] = "call_site",
+    [TM_FIELD_POINTER] = "ptr",
+    [TM_FIELD_REQUESTED] = "bytes_req",
+    [TM_FIELD_SIZE] = "bytes_alloc",
+    [TM_FIELD_GFP_FLAGS] = "gfp_flags",
+    [TM_FIELD_NAME] = "name",
+    [TM_FIELD_RCU_HEAD] = "head",
+    [TM_FIELD_PID] = "pid",
+    [TM_FIELD_CLONE_FLAGS] = "clone_flags",
+    [TM_FIELD_FIRST_NAME] = "comm",
+    [TM_FIELD_NEW_NAME] = "newcomm",
+    [TM_FIELD_THREAD] = "common_pid",
+    [TM_FIELD_DEPTH] = "size",
     [TM_FIELD_CALLERS] = "caller",
 };
 
@@ -155,6 +162,7 @@ void tm_tracepoint_decode(const TmTracepoint *tracepoint, const guint8 *record, 
         event->address = tm_kfree_rcu_block(NUMBER(RCU_HEAD), event->address);
     } else if (event->kind == TM_KERNEL_NEW_PROCESS) {
         event->subject = NUMBER(PID);
+        event->name = intern_text(names, record, length, tracepoint->fields[TM_FIELD_FIRST_NAME]);
         if (NUMBER(CLONE_FLAGS) & CLONE_THREAD)
             event->kind = TM_KERNEL_NEW_THREAD;
     } else if (event->kind == TM_KERNEL_RENAME) {

@@ -41,6 +41,10 @@ static void parse_figure(TmArea *area, const char *line)
                            g_str_has_prefix(line, "Shared_Hugetlb:");
     guint64 bytes = colon && (is_private || is_resident) ? strtoull(colon + 1, NULL, 10) << 10 : 0;
 
+    /* The recorder marks its working memory so, for kernels that keep no name for it. */
+    if (g_str_has_prefix(line, "VmFlags:") && !*area->name && strstr(line, " dd ") &&
+        strstr(line, " nr ") && strstr(line, " rr "))
+        area->owner = TM_AREA_RECORDER;
     area->private_bytes += is_private ? bytes : 0;
     area->resident_bytes += is_resident ? bytes : 0;
 }
@@ -87,7 +91,7 @@ static TmAreaOwner owner_of(const TmArea *area, const TmArea *before)
         return TM_AREA_RECORDER_SHARED;
     return is_bss || is_recorder_library(area) || g_str_equal(area->name, "[anon:tidemark]")
                ? TM_AREA_RECORDER
-               : TM_AREA_PROGRAM;
+               : area->owner;
 }
 
 void tm_smaps_parse(TmSmaps *smaps, char *text)
