@@ -124,6 +124,7 @@ TmListing *tm_listing_new(TmPivot *pivot, const TmView *view, gsize limit)
         sort_groups(listing, view, &columns);
     } else {
         TmGroup root = tm_pivot_root(pivot);
+        root.with_nested = tm_columns_find(&columns, TM_COLUMN_HANDLE) >= 0;
         tm_singles_list(pivot, &root, &listing->order);
         tm_order_rows(&listing->order, pivot, view->sort, view->ascending);
     }

@@ -113,7 +113,8 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
 /* A filter that needs rows is left for tm_pivot_split_sites(). */
 static void filter_sites(TmPivot *pivot, const TmMatcher *matcher)
 {
-    gboolean by_handle = tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
+    gboolean by_handle =
+        !pivot->view.keys.len || tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
     const TmMatcher *site_matcher = tm_matcher_needs_rows(matcher) ? NULL : matcher;
 
     tm_vector_resize(&pivot->slot_of_class, tm_table_n_sites(pivot->table));

@@ -142,7 +142,28 @@ static void test_small_traces(void)
 static void test_traces_with_pyramids(void)
 {
     for (guint32 seed = 1000; seed < 1020; seed++)
-        check_random_graphs(seed, seed < 1002 ? 300000 : 40000);
+        check_random_graphs(seed, 40000);
+}
+
+/* Series that do not depend on the range let a wide pixel use the largest blocks. */
+static void test_largest_blocks(void)
+{
+    for (guint32 seed = 2000; seed < 2004; seed++) {
+        g_autoptr(Model) model = model_new(seed, 400000);
+        g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
+        TmQuery query = {{TM_TABLE_HEAP, {1, {TM_COLUMN_PROCESS}}}, tm_trace_range(model->trace)};
+        g_autoptr(TmGraph) graph = tm_explorer_graph(explorer, &query, 2, NULL, NULL);
+        g_autofree guint8 *own = g_malloc(model->rows.len);
+
+        check_stacking(graph);
+        for (gsize i = 0; i < graph->series.len && graph->series.data[i].id; i++) {
+            guint pid = g_ascii_strtoull(strchr(graph->series.data[i].name, '(') + 1, NULL, 10);
+            for (guint32 row = 0; row < model->rows.len; row++)
+                own[row] =
+                    model->rows.data[row].process + 100 == pid && model->rows.data[row].heap != 2;
+            check_pixels(model, graph, own, graph->series.data[i].pixels);
+        }
+    }
 }
 
 int main(int argc, char **argv)
@@ -150,5 +171,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/graph/small-traces", test_small_traces);
     g_test_add_func("/graph/traces-with-pyramids", test_traces_with_pyramids);
+    g_test_add_func("/graph/largest-blocks", test_largest_blocks);
     return g_test_run();
 }

@@ -189,11 +189,16 @@ static void test_single_rows(void)
 
         model_random_view(model, &query.view);
         query.view.keys.len = query.view.sort = 0;
+        if (seed % 2)
+            tm_columns_add(&query.view.columns, TM_COLUMN_HANDLE);
 
         g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query.view, NULL, NULL);
         tm_pivot_set_range(pivot, query.range);
 
         g_autoptr(TmListing) listing = tm_listing_new(pivot, &query.view, 0);
+        /* The column shows a custom heap's rows, as the key does. */
+        if (seed % 2)
+            tm_columns_add(&query.view.keys, TM_COLUMN_HANDLE);
         for (guint32 i = 0; i < model->rows.len; i++) {
             const ModelRow *row = &model->rows.data[i];
             gsize counts_from;
