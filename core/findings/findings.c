@@ -61,23 +61,24 @@ static void set_aside_suppressed(Work *work, TmSurvey *survey)
 {
     TmStrings *strings = work->findings->strings;
     g_auto(TmIds) pattern_of_site = {0};
-    g_auto(TmValues) bytes = {0};
 
     tm_suppressions_apply(work->search.trace, survey->table->kind, strings, &pattern_of_site);
-    tm_vector_resize(&bytes, tm_strings_count(strings));
+
+    guint32 n_strings = tm_strings_count(strings);
+    g_autofree gint64 *bytes = g_new0(gint64, n_strings);
     for (TmScope *scope = survey->scopes.data; scope < survey->scopes.data + survey->scopes.len;
          scope++) {
         for (gsize i = 0; i < scope->holdings.len && scope->kind <= TM_SCOPE_CUSTOM; i++) {
             TmHolding *holding = &scope->holdings.data[i];
             guint32 pattern = holding->is_kept ? pattern_of_site.data[holding->site] : 0;
             holding->is_claimed |= pattern != 0;
-            bytes.data[pattern] += scope->kind == TM_SCOPE_OWN ? holding->bytes : 0;
+            bytes[pattern] += scope->kind == TM_SCOPE_OWN ? holding->bytes : 0;
         }
     }
-    for (guint32 pattern = 1; pattern < bytes.len; pattern++)
-        if (bytes.data[pattern])
+    for (guint32 pattern = 1; pattern < n_strings; pattern++)
+        if (bytes[pattern])
             tm_vector_push(&work->findings->suppressed[survey->table->kind],
-                           (TmShare){tm_strings_get(strings, pattern), bytes.data[pattern]});
+                           (TmShare){tm_strings_get(strings, pattern), bytes[pattern]});
 }
 
 /* The memory that a custom heap carves up is spoken of there, not once more where it came from. */
@@ -96,11 +97,13 @@ static void set_aside_backing(TmScope *backing, const TmTable *table, const TmSu
                            tm_packed_get(&heap->table->address, scope->holdings.data[i].last_row));
         }
     }
+    if (!addresses.data || !order.data)
+        return;
     tm_sort_ids(&order, addresses.data);
 
     /* One block inside one holding tells for all of that site. */
     g_auto(TmIntMap) sites = {0};
-    for (gsize i = 0; order.len && i < backing->holdings.len; i++) {
+    for (gsize i = 0; i < backing->holdings.len; i++) {
         const TmHolding *holding = &backing->holdings.data[i];
         guint64 start = tm_packed_get(&table->address, holding->last_row);
         const guint32 *above = order.data;
@@ -177,17 +180,16 @@ static void search_table(Work *work, TmSurvey *survey)
     const TmSurvey *heap = &work->surveys[TM_TABLE_HEAP];
     TmSearch *search = &work->search;
     gboolean any_custom = has_custom_heap(heap);
-    g_auto(TmIds) largest_freed = {0};
+    g_autofree guint32 *largest_freed = g_new0(guint32, tm_tree_n_nodes(search->calls->tree));
 
     search->survey = survey;
     search->node_of_site = search->calls->node_of_site[survey->table->kind].data;
-    tm_vector_resize(&largest_freed, tm_tree_n_nodes(search->calls->tree));
     for (gsize site = 0; site < survey->largest_freed.len; site++) {
         guint32 size = survey->largest_freed.data[site];
-        if (size && size > largest_freed.data[search->node_of_site[site]])
-            largest_freed.data[search->node_of_site[site]] = size;
+        if (size && size > largest_freed[search->node_of_site[site]])
+            largest_freed[search->node_of_site[site]] = size;
     }
-    search->largest_freed = largest_freed.data;
+    search->largest_freed = largest_freed;
     if (survey->table->kind == TM_TABLE_COMMIT)
         pin_private_allocators(search);
     if (tm_suppressions_any(search->trace))

@@ -34,19 +34,19 @@ static gint64 key_of_site(TmSearch *search, guint32 site)
 
 TmSlice tm_search_sort(TmSearch *search, TmHoldings *holdings)
 {
-    g_auto(TmValues) keys = {0};
+    g_autofree gint64 *keys = g_new(gint64, holdings->len);
     g_auto(TmIds) order = {0};
     TmHoldings sorted = {0};
 
     for (guint32 i = 0; i < holdings->len; i++) {
-        tm_vector_push(&keys, key_of_site(search, holdings->data[i].site));
+        keys[i] = key_of_site(search, holdings->data[i].site);
         tm_vector_push(&order, i);
     }
-    tm_sort_ids(&order, keys.data);
+    tm_sort_ids(&order, keys);
     tm_vector_reserve(&sorted, holdings->len + 1);
     for (gsize i = 0; i < order.len; i++) {
         tm_vector_push(&sorted, holdings->data[order.data[i]]);
-        sorted.data[i].key = keys.data[order.data[i]];
+        sorted.data[i].key = keys[order.data[i]];
     }
     tm_vector_clear(holdings);
     *holdings = sorted;

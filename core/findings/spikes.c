@@ -75,12 +75,11 @@ static void list_spikes(const TmSearch *search, Spikes *spikes)
 {
     const TmScope *scope = search->scope;
     TmLevels baseline = tm_levels_baseline(&search->scope->levels);
-    g_auto(TmValues) depths = {0}; /* by turn: the height, negated to sort */
+    g_autofree gint64 *depths =
+        g_new0(gint64, scope->turns.len); /* by turn: the height, negated to sort */
 
     g_auto(TmIds) summits = {0};
     guint sample = 1;
-
-    tm_vector_resize(&depths, scope->turns.len);
 
     for (gsize i = 1; i < scope->turns.len; i += 2) {
         Spike spike = {scope->turns.data[i]};
@@ -88,20 +87,20 @@ static void list_spikes(const TmSearch *search, Spikes *spikes)
             sample++;
 
         spike.height = spike.top.level - base_under(scope, i, &baseline.at[sample - 1]);
-        depths.data[i] = -spike.height;
+        depths[i] = -spike.height;
 
         if (spike.height >= TM_MIN_RISE / 8 && is_summit(scope, i, level_at_quarters(&spike, 1)))
             tm_vector_push(&summits, i);
     }
-    tm_sort_ids(&summits, depths.data);
+    tm_sort_ids(&summits, depths);
 
     gsize often = CLAMP((scope->life.to - scope->life.from) / CHURN_PERIOD, FEWEST_CHURN_SWINGS,
                         MOST_CHURN_SWINGS);
-    gint64 churn = summits.len > often ? -depths.data[summits.data[often]] : 0;
+    gint64 churn = summits.len > often ? -depths[summits.data[often]] : 0;
     gint64 spread = spread_about_baseline(scope->levels);
     for (gsize i = 0; i < summits.len; i++) {
         guint32 top = summits.data[i];
-        Spike spike = {scope->turns.data[top], -depths.data[top]};
+        Spike spike = {scope->turns.data[top], -depths[top]};
         if (spike.height >= MAX(TM_MIN_RISE, spike.top.level / 20) &&
             spike.height / 5 * 2 >= churn && spike.height / SPREADS >= spread)
             tm_vector_push(spikes, spike);
@@ -268,21 +267,19 @@ static guint32 shared_frame(const Spike *spike)
 static void blame_shared_frames(const TmSearch *search, Spikes *spikes)
 {
     g_auto(TmIntMap) calls = {0};
-    g_auto(TmIds) n_callers = {0};
+    g_autofree guint *n_callers = g_new0(guint, spikes->len ? search->calls->frames.len : 0);
 
-    if (spikes->len)
-        tm_vector_resize(&n_callers, search->calls->frames.len);
     for (const Spike *spike = spikes->data; spike < spikes->data + spikes->len; spike++) {
         guint32 frame = tm_cause_frame(&spike->cause);
         if (!shared_frame(spike))
-            n_callers.data[frame] += MANY_CALLERS;
+            n_callers[frame] += MANY_CALLERS;
         else if (tm_int_map_put(&calls, (guint64)frame << 32 | shared_frame(spike), 0) == TM_NONE)
-            n_callers.data[shared_frame(spike)]++;
+            n_callers[shared_frame(spike)]++;
     }
     for (Spike *spike = spikes->data; spike < spikes->data + spikes->len; spike++) {
         guint32 shared = shared_frame(spike);
         if (shared &&
-            n_callers.data[shared] >= MIN(MANY_CALLERS, tm_blame_n_callers(search->blame, shared)))
+            n_callers[shared] >= MIN(MANY_CALLERS, tm_blame_n_callers(search->blame, shared)))
             tm_cause_descend(&spike->cause);
     }
 }

@@ -98,24 +98,24 @@ typedef struct {
 
 /* The first pattern that matches a string of `strings`, or 0. `known` holds answers, plus 1. */
 static guint32 match(const Patterns *patterns, const TmStrings *strings, guint32 string,
-                     TmIds *known)
+                     guint32 *known)
 {
-    for (gsize i = 0; !known->data[string] && i < patterns->patterns.len; i++)
+    for (gsize i = 0; !known[string] && i < patterns->patterns.len; i++)
         if (tm_suppression_matches(tm_strings_get(patterns->texts, patterns->patterns.data[i]),
                                    tm_strings_get(strings, string)))
-            known->data[string] = patterns->patterns.data[i] + 1;
-    known->data[string] = MAX(known->data[string], 1);
-    return known->data[string] - 1;
+            known[string] = patterns->patterns.data[i] + 1;
+    known[string] = MAX(known[string], 1);
+    return known[string] - 1;
 }
 
-static void match_locations(const Patterns *patterns, const TmTrace *trace, TmIds *of_location)
+/* Gives the pattern of each location. */
+static guint32 *match_locations(const Patterns *patterns, const TmTrace *trace)
 {
     const TmNames *names = trace->names;
-    g_auto(TmIds) of_name = {0};
-    g_auto(TmIds) of_path = {0};
+    g_autofree guint32 *of_name = g_new0(guint32, tm_strings_count(names->strings));
+    g_autofree guint32 *of_path = g_new0(guint32, tm_strings_count(trace->strings));
+    guint32 *of_location = g_new(guint32, trace->stacks.locations.len);
 
-    tm_vector_resize(&of_name, tm_strings_count(names->strings));
-    tm_vector_resize(&of_path, tm_strings_count(trace->strings));
     for (guint32 location = 0; location < trace->stacks.locations.len; location++) {
         const TmModule *module =
             &trace->stacks.modules.data[trace->stacks.locations.data[location].module];
@@ -125,13 +125,14 @@ static void match_locations(const Patterns *patterns, const TmTrace *trace, TmId
         for (guint32 i = 0; i < 2 * known.n_symbols && !found; i++) {
             const TmSymbol *symbol = &names->symbols.data[known.first_symbol + i / 2];
             found =
-                match(patterns, names->strings, i % 2 ? symbol->file : symbol->function, &of_name);
+                match(patterns, names->strings, i % 2 ? symbol->file : symbol->function, of_name);
         }
         if (!found)
             found = match(patterns, trace->strings, module->path ? module->path : module->name,
-                          &of_path);
-        tm_vector_push(of_location, found);
+                          of_path);
+        of_location[location] = found;
     }
+    return of_location;
 }
 
 static void add_patterns(Patterns *patterns, TmStrings *texts, const TmIds *ids,
@@ -148,8 +149,6 @@ void tm_suppressions_apply(const TmTrace *trace, TmTableKind kind, TmStrings *te
     const TmTable *table = trace->tables[kind];
     const TmStacks *stacks = &trace->stacks;
     Patterns patterns = {texts};
-    g_auto(TmIds) of_location = {0};
-    g_auto(TmIds) of_stack = {0};
 
     tm_vector_resize(text_of_site, tm_table_n_sites(table));
     if (!tm_suppressions_any(trace))
@@ -157,14 +156,14 @@ void tm_suppressions_apply(const TmTrace *trace, TmTableKind kind, TmStrings *te
 
     add_patterns(&patterns, texts, &trace->names->suppressions, trace->names->strings);
     add_patterns(&patterns, texts, &trace->suppressions, trace->strings);
-    match_locations(&patterns, trace, &of_location);
-    tm_vector_clear(&patterns.patterns);
 
-    tm_vector_resize(&of_stack, stacks->nodes.items.len);
-    for (guint32 stack = 1; stack < of_stack.len; stack++) {
-        guint32 own = of_location.data[tm_stacks_node_location(stacks, stack)];
-        of_stack.data[stack] = own ? own : of_stack.data[tm_stacks_caller(stacks, stack)];
+    g_autofree guint32 *of_location = match_locations(&patterns, trace);
+    g_autofree guint32 *of_stack = g_new0(guint32, stacks->nodes.items.len);
+    for (guint32 stack = 1; stack < stacks->nodes.items.len; stack++) {
+        guint32 own = of_location[tm_stacks_node_location(stacks, stack)];
+        of_stack[stack] = own ? own : of_stack[tm_stacks_caller(stacks, stack)];
     }
     for (guint32 site = 0; site < text_of_site->len; site++)
-        text_of_site->data[site] = of_stack.data[tm_table_site_stack(table, site)];
+        text_of_site->data[site] = of_stack[tm_table_site_stack(table, site)];
+    tm_vector_clear(&patterns.patterns);
 }

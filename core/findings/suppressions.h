@@ -17,7 +17,7 @@ gboolean tm_suppressions_any(const TmTrace *trace);
 
 /* Fills `text_of_site` with a string of `texts` for each site of the table: the pattern that
  * matches its innermost suppressed frame, or 0. */
-void tm_suppressions_apply(const TmTrace *trace, TmTableKind table, TmStrings *texts,
+void tm_suppressions_apply(const TmTrace *trace, TmTableKind kind, TmStrings *texts,
                            TmIds *text_of_site);
 
 /* A pattern matches any part of the text. `*` stands for anything; `^` and `$` tie it to an end. */

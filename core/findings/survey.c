@@ -37,7 +37,7 @@ void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind kind)
 {
     const TmTable *table = trace->tables[kind];
     g_auto(TmIntMap) scope_ids = {0};
-    g_auto(TmIds) scope_of_origin = {0};
+    g_autofree guint32 *scope_of_origin = g_new0(guint32, table->origins.len);
 
     *survey = (TmSurvey){table};
     for (gsize i = 0; i < table->origins.len; i++) {
@@ -51,13 +51,12 @@ void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind kind)
             place_samples(&scope, trace, table);
             tm_vector_push(&survey->scopes, scope);
         }
-        tm_vector_push(&scope_of_origin, tm_int_map_get(&scope_ids, key));
+        scope_of_origin[i] = tm_int_map_get(&scope_ids, key);
     }
     tm_vector_resize(&survey->scope_of_site, tm_table_n_sites(table));
     tm_vector_resize(&survey->largest_freed, tm_table_n_sites(table));
     for (guint32 site = 0; survey->scopes.len > 1 && site < tm_table_n_sites(table); site++)
-        survey->scope_of_site.data[site] =
-            scope_of_origin.data[table->sites.items.data[site].second];
+        survey->scope_of_site.data[site] = scope_of_origin[table->sites.items.data[site].second];
 }
 
 void tm_survey_clear(TmSurvey *survey)
@@ -170,9 +169,8 @@ void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable)
     const TmTable *table = survey->table;
     g_autofree guint *next_sample = g_new0(guint, survey->scopes.len);
     g_autofree guint32 *n_late_rows = g_new0(guint32, survey->scopes.len);
-    g_auto(TmIds) latest = {0};
+    g_autofree guint32 *latest = g_new0(guint32, tm_table_n_sites(table));
 
-    tm_vector_resize(&latest, tm_table_n_sites(table));
     for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
         if (row % CANCEL_INTERVAL == 0 && g_cancellable_is_cancelled(cancellable))
             return;
@@ -187,7 +185,7 @@ void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable)
         guint first = next_sample[id];
         n_late_rows[id] += first > TM_LAST_SAMPLE / 4;
         if (free_number >= scope->samples[first].frees)
-            hold(&scope->holdings, latest.data, table, row, first,
+            hold(&scope->holdings, latest, table, row, first,
                  last_sample(scope, first, free_number));
         if (table->size.data[row] > SMALL_BLOCK && !tm_site_is_kept(table, table->site.data[row])) {
             guint32 *largest = &survey->largest_freed.data[table->site.data[row]];
@@ -207,10 +205,9 @@ void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable)
 void tm_survey_peak_holdings(const TmSurvey *survey, TmHoldings *holdings)
 {
     const TmTable *table = survey->table;
-    g_auto(TmIds) latest = {0};
+    g_autofree guint32 *latest = g_new0(guint32, tm_table_n_sites(table));
 
-    tm_vector_resize(&latest, tm_table_n_sites(table));
     for (guint32 row = 0; row < survey->peak.edge.allocs; row++)
         if (table->free_number.data[row] >= survey->peak.edge.frees)
-            hold(holdings, latest.data, table, row, TM_WIND_DOWN, TM_LAST_SAMPLE);
+            hold(holdings, latest, table, row, TM_WIND_DOWN, TM_LAST_SAMPLE);
 }

@@ -62,7 +62,7 @@ typedef struct {
     TmTurn peak;         /* of the table, without custom heaps */
 } TmSurvey;
 
-void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind table);
+void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind kind);
 void tm_survey_clear(TmSurvey *survey);
 
 /* The two passes may run at the same time. They stop early when cancelled. */

@@ -172,24 +172,27 @@ static gint64 working_set(const TmSearch *search, TmSlice slice)
     return most;
 }
 
-/* Early blocks are start-up if work followed: more allocations, or a long life with a few buffers.
- */
-static gboolean has_start_up(const TmSearch *search, TmSlice slice)
+/* Early blocks are start-up if work followed: more allocations, or else a long life, in which only
+ * a pile of blocks from one frame is still taken for a leak. */
+static gboolean has_start_up(const TmSearch *search, TmSlice slice, gboolean is_scattered)
 {
     TmRange life = search->scope->life;
 
-    return search->went_on ||
-           (life.to - life.from >= TM_SECOND && n_kept_after(slice, 0) < MIN_LEAK_BLOCKS);
+    return search->went_on || (life.to - life.from >= TM_SECOND &&
+                               (is_scattered || n_kept_after(slice, 0) < MIN_LEAK_BLOCKS));
 }
 
-static void look_for_never_freed(TmSearch *search, TmSlice slice, gint64 minimum)
+static void look_for_never_freed(TmSearch *search, TmSlice slice, gboolean is_scattered)
 {
-    minimum = MAX(minimum, search->survey->peak.level / 200);
+    gint64 minimum = MAX(is_scattered ? MIN_SCATTERED_NEVER_FREED : MIN_NEVER_FREED,
+                         search->survey->peak.level / 200);
+
     if (holds_less_than(slice, minimum))
         return;
 
     TmLevels kept = tm_slice_levels(slice, TM_COUNT_KEPT, NULL);
-    TmRise rise = {has_start_up(search, slice) ? search->start_up : 0, TM_LAST_SAMPLE};
+    TmRise rise = {has_start_up(search, slice, is_scattered) ? search->start_up : 0,
+                   TM_LAST_SAMPLE};
     rise.bytes = gain_of(&kept, rise);
     if (rise.bytes < minimum)
         return;
@@ -211,7 +214,7 @@ static void look_for_never_freed(TmSearch *search, TmSlice slice, gint64 minimum
 
 static void probe_never_freed(TmSearch *search, TmSlice slice)
 {
-    look_for_never_freed(search, slice, MIN_NEVER_FREED);
+    look_for_never_freed(search, slice, FALSE);
 }
 
 /* Growth is sought frame by frame first, since two leaks are two findings. A step is sought in the
@@ -228,5 +231,5 @@ void tm_search_trends(TmSearch *search)
         probe_growth(search, search->all);
     }
     tm_search_frames(search, by_frame, probe_never_freed);
-    look_for_never_freed(search, by_frame, MIN_SCATTERED_NEVER_FREED);
+    look_for_never_freed(search, by_frame, TRUE);
 }

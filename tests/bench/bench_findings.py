@@ -1,6 +1,6 @@
 """How much of what was planted is found, how much is found that is not there, and how fast.
 
-TIDEMARK_FIRST_SEED chooses other seeds. Those below 1000 were used in tuning."""
+TIDEMARK_FIRST_SEED chooses other seeds. Those below 200000 were used in tuning."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from bench.measure import compare, median, python_ast, row, seconds_text
 from support.paths import CLI
 from support.planted import HOSTS, PROGRAMS, findings, record_host
 
-FIRST_SEED = int(os.environ.get("TIDEMARK_FIRST_SEED", 100_000))
+FIRST_SEED = int(os.environ.get("TIDEMARK_FIRST_SEED", 300_000))
 N_GENERATED = 1000
 RUNS_PER_HOST = 3
 KINDS = ("growth", "spike", "step")
