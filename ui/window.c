@@ -199,8 +199,13 @@ static void show_notices(TmWindow *self)
 
     if (trace->notices.len > 1)
         g_string_append_printf(text, "%" G_GSIZE_FORMAT " notices: ", trace->notices.len);
-    for (gsize i = 0; i < trace->notices.len; i++)
+    for (gsize i = 0; i < trace->notices.len; i++) {
+        if (trace->notices.data[i].count > 1) {
+            tm_append_count(text, (gint64)trace->notices.data[i].count);
+            g_string_append(text, " × ");
+        }
         g_string_append_printf(text, "%s ", tm_trace_text(trace, trace->notices.data[i].text));
+    }
     gtk_label_set_text(self->notice, g_strchomp(text->str));
     gtk_widget_set_visible(self->notice_bar, trace->notices.len > 0);
 }

@@ -50,6 +50,14 @@ def test_lifetimes_and_flames_follow_the_range(launch, small):
     assert window.selected()["text"] == "app!draw"
 
 
+def test_a_flame_taller_than_its_room_is_drawn(launch, demo, tmp_path):
+    window = launch(demo)
+    window.choose("Graph Menu", "Flame Graph")
+    window.screenshot(tmp_path / "box.png", window.wait(lambda state: state["panels"][0]["flame"][2]))
+    assert int(subprocess.check_output(["identify", "-format", "%k", tmp_path / "box.png"])) > 5
+    assert "WARNING" not in window.log.read_text()
+
+
 def test_a_graph_saves_as_png_and_svg(launch, small, tmp_path):
     window = launch(small)
     for suffix in ("png", "svg"):

@@ -6,7 +6,7 @@
 #define BYTE_TICK_SPACING 28
 #define THICKEST_BAR 14
 /* A resident size further above the graph than this would flatten it, and is only named. */
-#define RESIDENT_HEADROOM 2
+#define RESIDENT_HEADROOM 1.5
 
 typedef struct {
     const TmChartScene *scene;
@@ -255,7 +255,7 @@ static void paint_outstanding(Plot *plot, const TmGraph *graph)
     for (gsize s = 0; s < graph->series.len; s++)
         most = MAX(most, highest(graph, graph->series.data[s].pixels));
     gint64 most_resident = resident ? highest(resident, resident->total) : 0;
-    gboolean resident_fits = most_resident / RESIDENT_HEADROOM <= most;
+    gboolean resident_fits = (double)most_resident <= RESIDENT_HEADROOM * (double)most;
     plot->most_bytes = 1.06 * (double)MAX(MAX(most, resident_fits ? most_resident : 0), 1);
 
     paint_byte_axis(plot);

@@ -224,7 +224,7 @@ void tm_flame_view_set_flame(TmFlameView *self, TmFlame *flame, TmColumn measure
     self->is_comparison = FALSE;
     for (guint32 i = 0; i < n_boxes(self); i++)
         self->is_comparison |= self->flame->boxes.data[i].change != 0;
-    gtk_widget_queue_allocate(GTK_WIDGET(self));
+    gtk_widget_queue_resize(GTK_WIDGET(self));
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 

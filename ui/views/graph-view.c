@@ -139,12 +139,25 @@ static void add_readings(TmGraphView *self, GString *out, TmTime time)
     if (fraction < 0 || fraction >= 1)
         return;
     guint pixel = (guint)(fraction * graph->n_pixels);
-    for (gsize s = 0; s < graph->series.len; s++) {
-        const TmSeries *series = &graph->series.data[s];
-        gboolean stacked = self->analysis->picture.chart == TM_CHART_STACKED;
-        gint64 bytes = stacked ? series->pixels[pixel].at_peak : series->pixels[pixel].high;
-        if (bytes)
-            add_reading(out, &palette.series[series->colour], series->name, bytes);
+    gboolean stacked = self->analysis->picture.chart == TM_CHART_STACKED;
+    int line_height = tm_layout_height(tm_text(self, "X", TM_TEXT_PLAIN, 100));
+    int room = gtk_widget_get_height(GTK_WIDGET(self)) / line_height - 2;
+    gint64 bytes[TM_MAX_SERIES + 1] = {0};
+
+    for (gsize s = 0; s < graph->series.len; s++)
+        bytes[s] = stacked ? graph->series.data[s].pixels[pixel].at_peak
+                           : graph->series.data[s].pixels[pixel].high;
+    /* Largest first, as many as fit. */
+    for (int line = 0; line < room; line++) {
+        gsize most = 0;
+
+        for (gsize s = 0; s < graph->series.len; s++)
+            most = bytes[s] > bytes[most] ? s : most;
+        if (bytes[most] <= 0)
+            break;
+        add_reading(out, &palette.series[graph->series.data[most].colour],
+                    graph->series.data[most].name, bytes[most]);
+        bytes[most] = 0;
     }
     if (graph->selection)
         add_reading(out, &palette.selection, "Selected", graph->selection[pixel].high);

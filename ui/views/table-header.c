@@ -87,7 +87,7 @@ static void dragged(TmTableView *self, double dx, double dy)
     if (drag->state == TM_HEADER_RESIZING) {
         self->chosen_widths[drag->column.column] =
             MAX(drag->column.width + drag->direction * (int)dx, NARROWEST_COLUMN);
-        gtk_widget_queue_allocate(GTK_WIDGET(self));
+        gtk_widget_queue_resize(GTK_WIDGET(self));
     }
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
