@@ -58,10 +58,10 @@ def test_a_finding_zooms_filters_and_selects_its_stack(launch, demo):
 
 def test_findings_are_reached_by_keyboard(launch, small):
     window = launch(small)
-    window.wait_for_text("Heap · setup")
-    window.keys("ctrl+i", "Return")
+    window.find("Heap · parse")
+    window.keys("ctrl+i", "Down", "Down", "Return")
     window.find("Finding")
-    assert window.panel()["totals"][0]["cells"]["Size"] in ("8 MB", "10 MB")
+    assert (window.selected()["text"], window.selected()["cells"]["Size"]) == ("app!draw", "1 MB")
 
 
 def test_suppressed_leaks_are_shown_as_such(launch, small, tmp_path):

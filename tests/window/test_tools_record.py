@@ -40,8 +40,8 @@ def waiting(launch, tmp_path):
     window = launch()
     fill_form(window, WAITING, "waiting.tidemark")
     window.keys("Return")
-    window.wait_for_text("1 process")
     pid = int(until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text(), lambda: "the program"))
+    window.wait_for_text("2 processes")
     yield window, pid
     if is_running(pid):
         os.kill(pid, signal.SIGKILL)

@@ -82,7 +82,7 @@ def test_a_folder_gives_names_keeps_the_place_and_is_remembered(launch, stripped
         add_path(window, str(stripped.store))
         window.click("Load Symbols")
         window.find("Heap · hoard")
-        assert window.row("hoarder!hoard")["selected"]
+        until(lambda: window.selected()["text"] == "hoarder!hoard", window.summary)
         assert (window.state()["range"], n_found(window)) == (place, found + 1)
 
         window.keys("ctrl+shift+l")
@@ -132,7 +132,7 @@ def test_another_trace_and_quitting_drop_a_stalled_load(launch, stripped, server
     until(lambda: server.requests, lambda: "a request")
     window.keys("ctrl+o")
     window.answer(str(small))
-    window.wait_for_text("Heap · setup")
+    window.find("Heap · parse")
 
     window.keys("ctrl+o")
     window.answer(str(stripped.trace))

@@ -109,14 +109,20 @@ static void show_findings(TmFindingsList *self, TmFindings *findings)
                                                            : "No step, spike or leak stands out.");
 }
 
-static void row_activated(TmFindingsList *self, GtkListBoxRow *row)
+static void explain(TmFindingsList *self, GtkListBoxRow *row)
 {
-    gsize index = gtk_list_box_row_get_index(row);
-
+    gtk_list_box_select_row(self->list, row);
     if (self->sentence)
         gtk_widget_hide(self->sentence);
     self->sentence = g_object_get_data(G_OBJECT(row), "sentence");
     gtk_widget_show(self->sentence);
+}
+
+static void row_activated(TmFindingsList *self, GtkListBoxRow *row)
+{
+    gsize index = gtk_list_box_row_get_index(row);
+
+    explain(self, row);
     if (index < self->findings->items.len) {
         const TmFinding *finding = &self->findings->items.data[index];
         tm_show_in_tab(tm_window_of(self), "Finding", &finding->view, finding->zoom,
@@ -134,12 +140,46 @@ static void run_search(gpointer data, GCancellable *cancellable, GError **error)
     search->findings = tm_findings_new(search->trace, cancellable, error);
 }
 
+/* The same finding under other names: the likest in size of its kind and time. NULL if none is. */
+static const TmFinding *successor_of(const TmFinding *old, const TmFindings *findings)
+{
+    const TmFinding *best = NULL;
+
+    for (gsize i = 0; i < findings->items.len; i++) {
+        const TmFinding *new = &findings->items.data[i];
+        if (new->table == old->table &&new->kind == old->kind &&new->range.from < old->range.to &&
+            old->range.from < new->range.to &&
+            (!best || ABS(new->bytes - old->bytes) < ABS(best->bytes - old->bytes)))
+            best = new;
+    }
+    return best;
+}
+
+/* A finding's filter names frames, and matches nothing once symbols have renamed them. */
+static void carry_over(TmFindingsList *self, const TmFindings *earlier, int selected)
+{
+    for (gsize i = 0; i < earlier->items.len; i++) {
+        const TmFinding *old = &earlier->items.data[i], *new = successor_of(old, self->findings);
+
+        if (new && (int)i == selected)
+            explain(self, gtk_list_box_get_row_at_index(self->list,
+                                                        (int)(new - self->findings->items.data)));
+        tm_replace_filter(tm_window_of(self), old->view.filter, new ? new->view.filter : NULL,
+                          new ? new->frame : NULL);
+    }
+}
+
 static void searched(gpointer owner, gpointer search, const GError *error)
 {
     TmFindingsList *self = owner;
+    g_autoptr(TmFindings) earlier = g_steal_pointer(&self->findings);
+    GtkListBoxRow *row = gtk_list_box_get_selected_row(self->list);
+    int selected = row ? gtk_list_box_row_get_index(row) : -1;
 
     gtk_widget_hide(self->spinner);
     show_findings(self, g_steal_pointer(&((Search *)search)->findings));
+    if (earlier && self->findings)
+        carry_over(self, earlier, selected);
 }
 
 static void free_search(gpointer data)

@@ -7,5 +7,9 @@
 void tm_show_in_tab(TmWindow *window, const char *title, const TmView *view, TmRange range,
                     const char *frame);
 
+/* Gives `filter`, which may be NULL, to every panel that still has `stale`, and selects `frame`. */
+void tm_replace_filter(TmWindow *window, const TmFilter *stale, TmFilter *filter,
+                       const char *frame);
+
 /* Heap, commit or pool: the first of them that the trace has, or else TM_N_TABLES. */
 TmTableKind tm_main_lifetime_table(const TmTrace *trace);
