@@ -84,6 +84,7 @@ def test_what_was_live_at_a_snapshot_and_between_any_two(launch, marked):
     window.click("closed")
     window.find("Live at closed")
     assert window.panel()["totals"][0]["cells"] == {"Count": "9", "Size": "18 KB"}
+    assert window.selected()["text"] == "editor!edit"
 
     window.click("Compare “closed” with “<edited> & saved”")
     window.find("22 KB → 18 KB")

@@ -41,6 +41,9 @@ void tm_show_leaks_of(TmWindow *window, TmTableKind table)
     if (tm_suppressions_any(tm_window_get_trace(window)))
         tm_columns_insert(&view.keys, 0, TM_COLUMN_SUPPRESSED_BY);
     tm_show_in_tab(window, "Leaks", &view, (TmRange){0}, NULL);
+    /* With suppressions, the heaviest may be one that the user has accepted. */
+    if (view.keys.items[0] != TM_COLUMN_SUPPRESSED_BY)
+        tm_open_heaviest_stack(window);
 }
 
 void tm_show_leaks(TmWindow *window)

@@ -28,8 +28,11 @@ static void show_live(GtkListBox *list, GtkWidget *row)
     tm_view_init(&view, tm_main_lifetime_table(trace));
     tm_columns_remove(&view.keys, TM_COLUMN_IMPACTING_TYPE);
     tm_columns_remove(&view.columns, TM_COLUMN_IMPACTING_SIZE);
-    view.filter = tm_filter_term(TM_COLUMN_TYPE, TM_ENDS_WITH, "FO", TM_CASE_EXACT, NULL);
+    view.filter =
+        tm_filter_or(tm_filter_term(TM_COLUMN_TYPE, TM_EQUAL, "AIFO", TM_CASE_EXACT, NULL),
+                     tm_filter_term(TM_COLUMN_TYPE, TM_EQUAL, "AOFO", TM_CASE_EXACT, NULL));
     tm_show_in_tab(window, title, &view, (TmRange){0, MAX(mark->time, 1)}, NULL);
+    tm_open_heaviest_stack(window);
 }
 
 static void compare_with_previous(GtkWidget *button)

@@ -23,6 +23,11 @@ void tm_show_in_tab(TmWindow *window, const char *title, const TmView *view, TmR
         adw_tab_view_close_page(window->tabs, earlier);
 }
 
+void tm_open_heaviest_stack(TmWindow *window)
+{
+    tm_analysis_descend(tm_panel_get_analysis(tm_tab_get_active_panel(window->tab)), G_MAXUINT);
+}
+
 void tm_replace_filter(TmWindow *window, const TmFilter *stale, TmFilter *filter, const char *frame)
 {
     for (int i = 0; stale && i < adw_tab_view_get_n_pages(window->tabs); i++) {

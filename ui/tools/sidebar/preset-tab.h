@@ -7,6 +7,9 @@
 void tm_show_in_tab(TmWindow *window, const char *title, const TmView *view, TmRange range,
                     const char *frame);
 
+/* Opens the heaviest path of the panel that was just shown. */
+void tm_open_heaviest_stack(TmWindow *window);
+
 /* Gives `filter`, which may be NULL, to every panel that still has `stale`, and selects `frame`. */
 void tm_replace_filter(TmWindow *window, const TmFilter *stale, TmFilter *filter,
                        const char *frame);
