@@ -61,7 +61,7 @@ def test_findings_are_reached_by_keyboard(launch, small):
     window.find("Heap · parse")
     window.keys("ctrl+i", "Down", "Down", "Return")
     window.find("Finding")
-    assert (window.selected()["text"], window.selected()["cells"]["Size"]) == ("app!draw", "1 MB")
+    assert (window.selected()["text"], window.selected()["cells"]["Size"]) == ("app!leak<b>&", "100 KB")
 
 
 def test_suppressed_leaks_are_shown_as_such(launch, small, tmp_path):
@@ -145,3 +145,19 @@ def test_comparisons_may_close_while_they_are_computed(launch, small, large):
     window.wait(lambda state: state["title"].startswith(small.name))
     assert "Comparison" not in window.texts()
     window.keys("ctrl+shift+n")
+
+
+def test_deep_stacks_scroll_and_their_boxes_select(launch, tmp_path):
+    depth = 100
+    lines = ["v 10400 3", "X app", "I 1000 100000", "s 3 app", *(f"s 4 f{i:03}" for i in range(depth))]
+    lines += [f"i {i + 1:x} 1 {i + 2:x}" for i in range(depth)] + [f"t {i + 1:x} {i:x}" for i in range(depth)]
+    (tmp_path / "deep").write_text("\n".join([*lines, f"a 400 {depth:x}", "c 1", "+ 0", "c 64", ""]))
+    window = launch(tmp_path / "deep")
+    window.panel()
+    window.keys("ctrl+shift+n")
+    window.find("app!f099")
+    assert "without a current allocation" not in window.log.read_text()
+
+    x, y = window.point(window.find("Grouping"), down=1)
+    window.click((x, y + 40))
+    window.wait(lambda state: any("app!f080" < text["text"] < "app!f099" for text in state["texts"]))

@@ -83,6 +83,7 @@ static void show_totals(TmComparisonPage *self)
 static void show_answer(TmComparisonPage *self, TmComparison *comparison, TmFlame *flame)
 {
     tm_flame_view_set_flame(self->flame, flame, TM_COLUMN_SIZE);
+    gtk_widget_queue_resize(GTK_WIDGET(self->flame));
     if (comparison != self->comparison) {
         g_clear_pointer(&self->comparison, tm_comparison_unref);
         self->comparison = comparison ? tm_comparison_ref(comparison) : NULL;
@@ -201,6 +202,24 @@ static void swap_sides(TmComparisonPage *self)
     compare(self);
 }
 
+/* The top of a deep flame is the same few frames for every stack. */
+static void scroll_flame_to(TmFlameView *view, TmLineId id)
+{
+    const TmFlame *flame = tm_flame_view_get_flame(view);
+    guint32 index = flame ? tm_flame_find(flame, id) : TM_NONE;
+    double page = gtk_widget_get_height(GTK_WIDGET(view));
+
+    if (index == TM_NONE)
+        return;
+    graphene_rect_t box = tm_flame_view_bounds(view, index);
+    double y = box.origin.y + tm_scrollable_offset(view, GTK_ORIENTATION_VERTICAL);
+    if (box.origin.y >= 0 && box.origin.y + box.size.height <= page)
+        return;
+    /* A new flame's height is known only once it is allocated, which corrects this one. */
+    tm_scrollable_configure(view, GTK_ORIENTATION_VERTICAL, y - page / 3, y + page, page);
+    gtk_widget_queue_resize(GTK_WIDGET(view));
+}
+
 static void cursor_moved(TmComparisonPage *self)
 {
     const TmCompared *node = tm_comparison_table_get_cursor(self->rows);
@@ -211,6 +230,8 @@ static void cursor_moved(TmComparisonPage *self)
     tm_label_show_text(self->cursor_name, node ? node->name : NULL);
     gtk_label_set_text(self->cursor_figures, figures->str);
     tm_flame_view_set_selected(self->flame, node ? node->id : 0);
+    if (node)
+        scroll_flame_to(self->flame, node->id);
 }
 
 static TmLineId id_of_box(TmComparisonPage *self, guint index)

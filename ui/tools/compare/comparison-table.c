@@ -3,6 +3,8 @@
 #include "dialogs.h"
 #include "views/paint.h"
 
+#define ROWS_OF_CONTEXT 4
+
 G_DEFINE_FINAL_TYPE(TmComparisonTable, tm_comparison_table, TM_TYPE_SCROLLABLE)
 
 static guint cursor_moved;
@@ -20,11 +22,11 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
     tm_scrollable_configure(
         self, GTK_ORIENTATION_VERTICAL, tm_scrollable_offset(self, GTK_ORIENTATION_VERTICAL),
         (double)self->rows.len * self->row_height, tm_comparison_table_body_height(self));
-    if (self->must_reveal_cursor && self->cursor != TM_NONE)
+    if (self->rows_to_reveal && self->cursor != TM_NONE)
         tm_scrollable_reveal(self, GTK_ORIENTATION_VERTICAL,
                              (double)self->cursor * self->row_height,
-                             (self->cursor + 1.0) * self->row_height);
-    self->must_reveal_cursor = FALSE;
+                             ((double)self->cursor + self->rows_to_reveal) * self->row_height);
+    self->rows_to_reveal = 0;
 }
 
 /* Screen readers see one widget, so its name is the row that the cursor is on. */
@@ -55,9 +57,10 @@ static void show_node(TmComparisonTable *self, guint32 node)
     for (guint32 row = 0; row < self->rows.len; row++)
         if (self->rows.data[row] == node)
             self->cursor = row;
-    self->must_reveal_cursor = TRUE;
+    self->rows_to_reveal = MAX(self->rows_to_reveal, 1);
     speak_cursor(self);
-    gtk_widget_queue_allocate(GTK_WIDGET(self));
+    /* With a mere allocation, a scroll bar that appears would leave the tab undrawn. */
+    gtk_widget_queue_resize(GTK_WIDGET(self));
     gtk_widget_queue_draw(GTK_WIDGET(self));
     g_signal_emit(self, cursor_moved, 0);
 }
@@ -78,6 +81,22 @@ static guint32 find_node(const TmComparison *comparison, TmLineId id)
     return node;
 }
 
+/* Down the largest changes, for as long as one line explains half of the largest on the way. */
+static guint32 main_culprit(const TmComparison *comparison)
+{
+    const TmCompared *nodes = comparison->nodes.data;
+    gint64 largest = 0;
+    guint32 node = 0;
+
+    for (; nodes[node].n_children; node = nodes[node].first_child) {
+        gint64 change = ABS(tm_compared_difference(&nodes[nodes[node].first_child]).bytes);
+        if (node && change <= largest / 2)
+            break;
+        largest = MAX(largest, change);
+    }
+    return node;
+}
+
 void tm_comparison_table_set(TmComparisonTable *self, TmComparison *comparison)
 {
     guint32 node = find_node(comparison, self->place);
@@ -86,7 +105,10 @@ void tm_comparison_table_set(TmComparisonTable *self, TmComparison *comparison)
     self->comparison = comparison ? tm_comparison_ref(comparison) : NULL;
     if (comparison && !node) {
         tm_id_set_clear(&self->expanded);
-        node = tm_comparison_descend(comparison, 0, &self->expanded);
+        node = main_culprit(comparison);
+        if (comparison->nodes.data[node].n_children)
+            tm_id_set_put(&self->expanded, comparison->nodes.data[node].id, TRUE);
+        self->rows_to_reveal = ROWS_OF_CONTEXT;
     }
     show_node(self, node);
 }

@@ -10,10 +10,10 @@ struct _TmComparisonTable {
     TmScrollable parent;
     TmComparison *comparison; /* may be NULL */
     TmIdSet expanded;
-    TmIds rows;     /* the nodes that are not under a closed one */
-    guint32 cursor; /* a row, or TM_NONE */
-    TmLineId place; /* where the user last put the cursor; 0 is nowhere */
-    gboolean must_reveal_cursor;
+    TmIds rows;           /* the nodes that are not under a closed one */
+    guint32 cursor;       /* a row, or TM_NONE */
+    TmLineId place;       /* where the user last put the cursor; 0 is nowhere */
+    guint rows_to_reveal; /* from the cursor on, at the next allocation */
 
     int row_height;
     int figure_widths[TM_N_FIGURES]; /* 0 for those that there is no room for */

@@ -170,6 +170,7 @@ static void start(TmRecordDialog *self, gboolean overwrite)
 
 static void record_clicked(TmRecordDialog *self)
 {
+    self->is_demo = FALSE;
     start(self, FALSE);
 }
 

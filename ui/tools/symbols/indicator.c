@@ -75,8 +75,8 @@ static GtkWidget *new_module_row(const TmModuleSymbols *module, const char *name
     GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "column-spacing", 10, "row-spacing", 2, NULL);
     gboolean is_missing = module->state == TM_SYMBOLS_MISSING;
     GtkWidget *icon = gtk_image_new_from_icon_name(module->has_failed ? "dialog-warning-symbolic"
-                                                   : is_missing       ? "dialog-question-symbolic"
-                                                                      : "object-select-symbolic");
+                                                   : is_missing ? "action-unavailable-symbolic"
+                                                                : "object-select-symbolic");
     GtkWidget *detail = tm_wrapped_label_new(module->detail, "caption dim-label");
     g_autofree char *share =
         g_strdup_printf("%u of %u addresses named", module->n_named, module->n_locations);
