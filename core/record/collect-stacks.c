@@ -43,6 +43,10 @@ void tm_collect_module(TmRecordedThread *thread, const TmRecord *record)
         TmModuleKind kind = has_names ? TM_MODULE_ELF : TM_MODULE_OTHER;
         loaded.module =
             tm_native_writer_module(thread->collector->writer, kind, name, parts[1], parts[0]);
+        if (record->flags & TM_FLAG_GO)
+            tm_problem_notice(thread->collector->writer, TM_PROBLEM_GO, parts[1]);
+        if (record->flags & TM_FLAG_UNSEEN_ALLOCATOR)
+            tm_problem_notice(thread->collector->writer, TM_PROBLEM_LATE_ALLOCATOR, parts[1]);
     }
     forget_modules_in(thread, loaded.start, loaded.end);
     tm_vector_push(&thread->process->modules, loaded);

@@ -28,6 +28,21 @@ static const struct {
     [TM_PROBLEM_UNPATCHED] = {"missing-commits",
                               "was not allowed to patch libc in its memory, so its heap is "
                               "recorded but its commits are not"},
+    [TM_PROBLEM_UNREDIRECTED] = {"unseen-allocator-calls",
+                                 "was not allowed to patch its allocator, so calls that bypass "
+                                 "malloc and free are missing, and blocks freed so look leaked"},
+    [TM_PROBLEM_LATE_ALLOCATOR] = {"late-allocators",
+                                   "was loaded after the program started, so its blocks show only "
+                                   "as commits"},
+    [TM_PROBLEM_DESTROYED_HEAP] = {"destroyed-heaps",
+                                   "called mi_heap_destroy, and the blocks that went with the "
+                                   "heap look leaked"},
+    [TM_PROBLEM_NAMESPACE] = {"dlmopen-libraries",
+                              "loaded a library with dlmopen. That has a libc of its own, whose "
+                              "heap and commits are not recorded"},
+    [TM_PROBLEM_GO] = {"go-programs",
+                       "is written in Go. What its C code allocates is recorded, but Go's own "
+                       "heap shows at most as commits, and programs that Go runs are not followed"},
 };
 
 const char *tm_problem_text(TmProblem problem)

@@ -21,10 +21,10 @@ if host_machine.cpu_family() == 'x86_64'
   # asynchronous-unwind-tables: std::bad_alloc and signal handlers unwind through it.
   shared_library('tidemark-preload',
     files(
-      'injection.c', 'preload/custom-heap-hooks.c', 'preload/exec-hooks.c', 'preload/exports.c',
-      'preload/frame-rules.c', 'preload/heap-hooks.c', 'preload/modules.c', 'preload/new-hooks.c',
-      'preload/process.c', 'preload/stack-memo.c', 'preload/stream.c', 'preload/system-hooks.c',
-      'preload/unwinder.c',
+      'injection.c', 'preload/allocator-functions.c', 'preload/custom-heap-hooks.c',
+      'preload/exec-hooks.c', 'preload/frame-rules.c', 'preload/heap-hooks.c', 'preload/linking.c',
+      'preload/modules.c', 'preload/new-hooks.c', 'preload/process.c', 'preload/redirects.c',
+      'preload/stack-memo.c', 'preload/stream.c', 'preload/system-hooks.c', 'preload/unwinder.c',
     ),
     include_directories: core_include,
     c_args: ['-fasynchronous-unwind-tables', '-fno-builtin-malloc', '-U_FORTIFY_SOURCE'],

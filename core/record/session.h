@@ -17,7 +17,7 @@
 
 #define TM_SESSION_VARIABLE "TIDEMARK_SESSION"
 /* Changes with any layout or meaning in this file. */
-#define TM_SESSION_MAGIC 0x746d6b02
+#define TM_SESSION_MAGIC 0x746d6b03
 
 #define TM_BLOCK_SIZE 8192
 /* How far ahead in a block both sides fetch, in steps of a cache line. */
@@ -79,9 +79,13 @@ enum {
     /* Of the malloc family: `n_kept` is the number of a remembered stack. */
     TM_FLAG_REMEMBERED = 1 << 0,
 
-    TM_FLAG_REALLOC = 1 << 0,     /* of TM_RECORD_HEAP_FREE */
-    TM_FLAG_SNAPSHOT = 1 << 0,    /* of TM_RECORD_MARK */
-    TM_FLAG_OWN_LIBRARY = 1 << 0, /* of TM_RECORD_MODULE */
+    TM_FLAG_REALLOC = 1 << 0,  /* of TM_RECORD_HEAP_FREE */
+    TM_FLAG_SNAPSHOT = 1 << 0, /* of TM_RECORD_MARK */
+
+    /* Of TM_RECORD_MODULE. */
+    TM_FLAG_OWN_LIBRARY = 1 << 0,
+    TM_FLAG_GO = 1 << 1,
+    TM_FLAG_UNSEEN_ALLOCATOR = 1 << 2,
 
     TM_FLAG_CUT_STACK = 1 << 6,
     TM_FLAG_PAUSED = 1 << 7, /* the thread waits for the stream's `n_resumes` to change */
@@ -96,6 +100,11 @@ typedef enum {
     TM_PROBLEM_OUT_OF_REACH,
     TM_PROBLEM_OWN_ALLOCATOR,
     TM_PROBLEM_UNPATCHED,
+    TM_PROBLEM_UNREDIRECTED,
+    TM_PROBLEM_LATE_ALLOCATOR,
+    TM_PROBLEM_DESTROYED_HEAP,
+    TM_PROBLEM_NAMESPACE,
+    TM_PROBLEM_GO,
     TM_N_PROBLEMS,
 } TmProblem;
 

@@ -39,6 +39,44 @@ def test_new_and_delete(tmp_path, flags):
     assert recording.notices() == ""
 
 
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+@pytest.mark.parametrize("allocator, probed", [("jemalloc", "100"), ("tcmalloc", "010"), ("mimalloc", "001")])
+def test_allocators_own_interface(tmp_path, allocator, probed, binding):
+    program = compile_program(tmp_path, "allocators.c", f"-Wl,--no-as-needed,-z,{binding}", *ALLOCATORS[allocator])
+    recording = record(tmp_path, program, "own-interface")
+    rows = [row for row in recording.rows("heap", "freed-by,stack") if functions(row)[-1] == f"use_{allocator}"]
+    assert sorted((int(row["size"]), row["freed-by"]) for row in rows) == [
+        (8001, "free"), (8002, "free"), (8003, "realloc"), (8003, "realloc"), (8004, "free"), (8005, ""),
+    ]
+    assert (recording.output, recording.notices()) == (f"{probed}\n", "")
+
+
+def test_absent_allocators_stay_absent(tmp_path):
+    assert scenario(tmp_path, "allocators", "own-interface").output == "000\n"
+
+
+@pytest.mark.parametrize("name", ["deep-binding", "by-handle"])
+def test_calls_bound_straight_to_libc(tmp_path, name):
+    recording = scenario(tmp_path, "allocators", name)
+    assert [row["freed-by"] for row in recording.of_size(8006, "freed-by")] == ["free"]
+    assert [functions(row)[-1] for row in recording.of_size(5000)] == ["plugin_entry"] * (name == "deep-binding")
+    assert recording.notices() == ""
+
+
+def test_what_cannot_be_seen_gets_a_notice(tmp_path):
+    assert "with dlmopen" in scenario(tmp_path, "allocators", "own-namespace").notices()
+    assert "libmimalloc.so.2 was loaded after" in scenario(tmp_path, "allocators", "late-allocator").notices()
+    program = compile_program(tmp_path, "allocators.c", "-Wl,--no-as-needed", "-lmimalloc")
+    assert "mi_heap_destroy" in record(tmp_path, program, "destroyed-heap").notices()
+
+
+def test_go_program_gets_a_notice(tmp_path):
+    note = tmp_path / "note.s"
+    note.write_text('.section .note.go.buildid, "a", @note; .balign 4; .long 4, 4, 4; .ascii "Go\\0\\0name"\n')
+    program = compile_program(tmp_path, "processes.c", str(note), "-Wl,-z,noexecstack")
+    assert f"{program} is written in Go" in record(tmp_path, program, "leak", 1).notices()
+
+
 def test_failed_new_throws(tmp_path):
     recording = scenario(tmp_path, "cxx", "out-of-memory")
     assert recording.output == "handler\ncaught\n"

@@ -200,6 +200,16 @@ def test_program_with_a_sanitizer(tmp_path, sanitizer):
     assert len(recording.of_size(6200)) == 1
 
 
+@pytest.mark.parametrize("flags", ["-fsanitize=address -static-libasan", "-fsanitize=thread -static-libtsan"])
+def test_program_with_a_sanitizer_built_in(tmp_path, flags):
+    program = compile_program(tmp_path, "processes.c", *flags.split())
+    if subprocess.run([program], capture_output=True).returncode != 2:
+        pytest.skip("this sanitizer does not run here")
+    recording = record(tmp_path, program, "on-cue", 10, input="\n", env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert (recording.output, recording.errors) == ("ready\ndone\n", "")
+    assert "malloc of its own" in recording.notices()
+
+
 def test_patching_refused(tmp_path):
     recording = scenario(tmp_path, "processes", "hardened")
     if recording.output:

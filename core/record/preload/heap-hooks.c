@@ -6,7 +6,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "record/preload/preload.h"
+#include "record/preload/heap-records.h"
 
 #define EACH_FUNCTION(X)                                                                           \
     X(malloc)                                                                                      \
@@ -22,7 +22,7 @@ static struct {
 } real;
 
 TmSpan tm_allocator_span;
-static TmSpan own_span;
+TmSpan tm_own_span;
 static TmSpan loader_span;
 static bool started;
 
@@ -30,75 +30,24 @@ void tm_heap_hooks_start(void)
 {
     if (started)
         return;
+    tm_bind_to_libc();
     /* A dlsym() that succeeds does not allocate. */
     EACH_FUNCTION(RESOLVE)
-    own_span = tm_module_span(&real);
+    tm_own_span = tm_module_span(&real);
     loader_span = tm_module_span(dlsym(RTLD_NEXT, "__tls_get_addr"));
     if (tm_module_span(real.malloc).start != tm_module_span(gnu_get_libc_version()).start)
         tm_allocator_span = tm_module_span(real.malloc);
     started = true;
 }
 
-/* A call is left out if it is one that the allocator makes to carry out another. */
-static inline bool is_recorded(uintptr_t caller)
-{
-    if (!likely(tm_recorder.heap)) {
-        tm_heap_hooks_start();
-        return false;
-    }
-    return likely(!tm_thread.in_allocator) ||
-           !(tm_span_holds(tm_allocator_span, caller) || tm_span_holds(own_span, caller));
-}
-
-/* Mappings made during the call are then known as the allocator's. */
-#define CALL_ALLOCATOR(statement)                                                                  \
-    do {                                                                                           \
-        bool was_inside = tm_thread.in_allocator;                                                  \
-        tm_thread.in_allocator = true;                                                             \
-        statement;                                                                                 \
-        tm_thread.in_allocator = was_inside;                                                       \
-    } while (0)
-
-static inline void record_block(TmRecordKind kind, const void *block, size_t size,
-                                const TmRegisters *caller)
-{
-    TmWriter *writer = tm_writer_acquire();
-
-    if (!likely(writer))
-        return;
-
-    TmRecord *record = tm_writer_begin_block(writer, kind, caller);
-    if (likely(record)) {
-        record->address = (uintptr_t)block;
-        record->length = size;
-        tm_writer_publish(writer, record);
-    }
-    tm_writer_release(writer);
-}
-
-static inline void record_address(TmRecordKind kind, uintptr_t address)
-{
-    TmWriter *writer = tm_writer_acquire();
-
-    if (!likely(writer))
-        return;
-
-    TmRecord *record = tm_writer_begin(writer, kind, TM_RECORD_UP_TO(address));
-    if (likely(record)) {
-        record->address = address;
-        tm_writer_publish(writer, record);
-    }
-    tm_writer_release(writer);
-}
-
 /* The body of a function that allocates. */
 #define RETURN_RECORDED(caller, call, size)                                                        \
     TmRegisters registers = caller;                                                                \
-    bool recorded = is_recorded(registers.ip);                                                     \
+    bool recorded = tm_is_recorded(registers.ip);                                                  \
     void *block;                                                                                   \
-    CALL_ALLOCATOR(block = (call));                                                                \
+    TM_CALL_ALLOCATOR(block = (call));                                                             \
     if (likely(recorded && block))                                                                 \
-        record_block(TM_RECORD_ALLOCATE, block, size, &registers);                                 \
+        tm_record_block(TM_RECORD_ALLOCATE, block, size, &registers);                              \
     return block
 
 TM_EXPORT void *malloc(size_t size)
@@ -128,18 +77,18 @@ TM_EXPORT void *valloc(size_t size)
 
 TM_EXPORT void *pvalloc(size_t size)
 {
-    RETURN_RECORDED(TM_CALLER(), real.pvalloc(size), (size + TM_PAGE_SIZE - 1) & -TM_PAGE_SIZE);
+    RETURN_RECORDED(TM_CALLER(), real.pvalloc(size), tm_whole_pages(size));
 }
 
 TM_EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     TmRegisters caller = TM_CALLER();
-    bool recorded = is_recorded(caller.ip);
+    bool recorded = tm_is_recorded(caller.ip);
     int failure;
 
-    CALL_ALLOCATOR(failure = real.posix_memalign(memptr, alignment, size));
+    TM_CALL_ALLOCATOR(failure = real.posix_memalign(memptr, alignment, size));
     if (recorded && !failure && *memptr)
-        record_block(TM_RECORD_ALLOCATE, *memptr, size, &caller);
+        tm_record_block(TM_RECORD_ALLOCATE, *memptr, size, &caller);
     return failure;
 }
 
@@ -154,9 +103,9 @@ void *tm_heap_allocate(size_t size, size_t alignment, const TmRegisters *caller)
 
 static inline void free_block(void *block, uintptr_t caller)
 {
-    if (is_recorded(caller) && block)
-        record_address(TM_RECORD_FREE, (uintptr_t)block);
-    CALL_ALLOCATOR(real.free(block));
+    if (tm_is_recorded(caller) && block)
+        tm_record_address(TM_RECORD_FREE, (uintptr_t)block);
+    TM_CALL_ALLOCATOR(real.free(block));
 }
 
 void tm_heap_free(void *block)
@@ -175,22 +124,16 @@ TM_EXPORT void free(void *ptr)
 
 static inline void *reallocate(void *old, size_t size, const TmRegisters *caller)
 {
-    bool recorded = is_recorded(caller->ip);
+    bool recorded = tm_is_recorded(caller->ip);
     uintptr_t old_address = (uintptr_t)old;
     void *block;
 
     /* Another thread can be given the old address before the call returns. */
     if (recorded && old)
-        record_address(TM_RECORD_REALLOC_BEGIN, old_address);
-    CALL_ALLOCATOR(block = real.realloc(old, size));
-    if (!recorded)
-        return block;
-    if (old_address && (block || !size))
-        record_block(TM_RECORD_REALLOC_END, block, size, caller);
-    else if (old_address)
-        record_address(TM_RECORD_REALLOC_FAILED, old_address);
-    else if (block)
-        record_block(TM_RECORD_ALLOCATE, block, size, caller);
+        tm_record_address(TM_RECORD_REALLOC_BEGIN, old_address);
+    TM_CALL_ALLOCATOR(block = real.realloc(old, size));
+    if (recorded)
+        tm_record_reallocation(old_address, block, !size, size, caller);
     return block;
 }
 

@@ -10,6 +10,7 @@
 
 #define MAX_MODULES 8192
 #define MAX_BUILD_ID 64
+#define NT_GO_BUILD_ID 4
 
 typedef struct {
     _Atomic(const struct link_map *) map; /* NULL in a free entry */
@@ -31,37 +32,50 @@ TmSpan tm_module_span(const void *address)
                     (uintptr_t)found.dlfo_map_end - (uintptr_t)found.dlfo_map_start};
 }
 
-static char *put_build_id_of_notes(char *out, const uint8_t *at, const ElfW(Phdr) * segment)
+/* A note's owner is 4 bytes long here. Returns its content, or an empty span. */
+static TmSpan find_note_in(const ElfW(Phdr) * segment, uintptr_t bias, const char *owner,
+                           uint32_t type)
 {
-    const uint8_t *end = at + segment->p_memsz;
+    uintptr_t at = bias + segment->p_vaddr;
+    uintptr_t end = at + segment->p_memsz;
     size_t pad = segment->p_align == 8 ? 7 : 3;
 
     while (at + sizeof(ElfW(Nhdr)) <= end) {
         const ElfW(Nhdr) *note = (const void *)at;
-        const uint8_t *id = at + ((sizeof *note + note->n_namesz + pad) & ~pad);
-        at = id + ((note->n_descsz + pad) & ~pad);
-        if (at > end || note->n_type != NT_GNU_BUILD_ID || note->n_descsz > MAX_BUILD_ID ||
-            note->n_namesz != sizeof "GNU" || memcmp(note + 1, "GNU", sizeof "GNU") != 0)
-            continue;
-        for (size_t i = 0; i < 2 * (size_t)note->n_descsz; i++)
-            *out++ = "0123456789abcdef"[id[i / 2] >> (i % 2 ? 0 : 4) & 15];
-        break;
+        TmSpan content = {at + ((sizeof *note + note->n_namesz + pad) & ~pad), note->n_descsz};
+        at = content.start + ((content.size + pad) & ~pad);
+        if (content.start + content.size <= end && note->n_type == type && note->n_namesz == 4 &&
+            memcmp(note + 1, owner, 4) == 0)
+            return content;
     }
+    return (TmSpan){0};
+}
+
+static TmSpan find_note(const struct link_map *map, const char *owner, uint32_t type)
+{
+    size_t count;
+    const ElfW(Phdr) *segments = tm_module_segments(map, &count);
+    TmSpan content = {0};
+
+    for (size_t i = 0; i < count && !content.size; i++)
+        if (segments[i].p_type == PT_NOTE)
+            content = find_note_in(&segments[i], map->l_addr, owner, type);
+    return content;
+}
+
+static char *put_build_id(char *out, const struct link_map *map)
+{
+    TmSpan id = find_note(map, "GNU", NT_GNU_BUILD_ID);
+
+    for (size_t i = 0; i < 2 * id.size && id.size <= MAX_BUILD_ID; i++)
+        *out++ = "0123456789abcdef"[((const uint8_t *)id.start)[i / 2] >> (i % 2 ? 0 : 4) & 15];
     return out;
 }
 
-static char *put_build_id(char *out, const ElfW(Ehdr) * header, uintptr_t bias)
+/* A build can leave out the note, and one without cgo exports nothing. */
+static bool has_go_runtime(const struct link_map *map)
 {
-    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > TM_PAGE_SIZE)
-        return out;
-
-    const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
-    char *end = out;
-    for (size_t i = 0; i < header->e_phnum && end == out; i++)
-        if (segments[i].p_type == PT_NOTE)
-            end = put_build_id_of_notes(out, (void *)(bias + segments[i].p_vaddr), &segments[i]);
-    return end;
+    return find_note(map, "Go\0", NT_GO_BUILD_ID).size || tm_find_symbol(map, "crosscall2");
 }
 
 static char *put_path(char *out, const char *name)
@@ -90,15 +104,15 @@ static void announce(TmWriter *writer, const struct link_map *map, TmSpan span)
     if (!record)
         return;
 
-    /* A program with gaps between its segments has a span for each. Its header is in the first. */
-    TmSpan first = *map->l_name ? span : tm_module_span((void *)getauxval(AT_PHDR));
-    char *end = put_build_id(record->text, (const void *)first.start, map->l_addr);
+    char *end = put_build_id(record->text, map);
     *end++ = ' ';
     end = put_path(end, map->l_name);
     *end = '\0';
 
     record->size = tm_record_size_with_text(end - record->text);
-    record->flags = tm_span_holds(span, (uintptr_t)modules) ? TM_FLAG_OWN_LIBRARY : 0;
+    record->flags = (tm_span_holds(span, (uintptr_t)modules) ? TM_FLAG_OWN_LIBRARY : 0) |
+                    (has_go_runtime(map) ? TM_FLAG_GO : 0) |
+                    (tm_is_unseen_allocator(map) ? TM_FLAG_UNSEEN_ALLOCATOR : 0);
     record->address = span.start;
     record->length = span.size;
     record->extra = map->l_addr;
@@ -146,9 +160,7 @@ const uint8_t *tm_modules_find_index(uintptr_t address, void *writer)
 
 static bool is_loaded(const struct link_map *map, TmSpan span)
 {
-    struct dl_find_object found;
-
-    return _dl_find_object((void *)span.start, &found) == 0 && found.dlfo_link_map == map;
+    return map && tm_module_at((void *)span.start) == map;
 }
 
 void tm_modules_announce_all(TmWriter *writer)

@@ -2,9 +2,9 @@
  *
  * The standard library's and those allocators' operators all mean malloc and free, and are carried
  * out so. Only a failed new goes on to the real one, which runs the handler and throws. Where the
- * program has operators of its own, every call goes on, and what they take from malloc is seen. */
+ * program has operators of its own, the standard library's may call them, so calls to those go on;
+ * what they take from malloc is seen. */
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 
 #include "record/preload/preload.h"
@@ -40,23 +40,21 @@ typedef void *(*Operator)(uintptr_t, uintptr_t, uintptr_t);
 #define NAME(name, ...) #name,
 #define NUMBER(name, ...) NUMBER##name,
 
-static const char *const names[] = {EACH_NEW(NAME) EACH_DELETE(NAME)};
+const char *const tm_operator_names[] = {EACH_NEW(NAME) EACH_DELETE(NAME) NULL};
 enum {
     EACH_NEW(NUMBER) EACH_DELETE(NUMBER) N_OPERATORS
 };
 
 static _Atomic(Operator) real[N_OPERATORS];
-static bool means_malloc;
+static bool means_malloc[N_OPERATORS];
 
 static bool is_standard(const void *function)
 {
-    struct dl_find_object found;
+    const struct link_map *map = tm_module_at(function);
 
     if (!function || tm_span_holds(tm_allocator_span, (uintptr_t)function))
         return true;
-    return _dl_find_object((void *)function, &found) == 0 &&
-           (strstr(found.dlfo_link_map->l_name, "/libstdc++.so") ||
-            strstr(found.dlfo_link_map->l_name, "/libc++"));
+    return map && (strstr(map->l_name, "/libstdc++.so") || strstr(map->l_name, "/libc++"));
 }
 
 void tm_new_hooks_start(void)
@@ -65,10 +63,11 @@ void tm_new_hooks_start(void)
 
     /* A C program has no operators, or gets them later with a plugin. */
     for (unsigned i = 0; i < N_OPERATORS; i++) {
-        real[i] = i == 0 || real[0] ? (Operator)tm_find_next(names[i]) : NULL;
-        standard = standard && is_standard(real[i]) && !tm_is_overridden(names[i]);
+        real[i] = i == 0 || real[0] ? (Operator)tm_find_next(tm_operator_names[i]) : NULL;
+        standard = standard && is_standard(real[i]) && !tm_is_overridden(tm_operator_names[i]);
     }
-    means_malloc = standard;
+    for (unsigned i = 0; i < N_OPERATORS; i++)
+        means_malloc[i] = standard || tm_span_holds(tm_allocator_span, (uintptr_t)real[i]);
 }
 
 /* A plugin's standard library lies outside the scope that RTLD_NEXT searches. */
@@ -79,14 +78,14 @@ static Operator find_real(unsigned number)
     for (unsigned i = 0; i < sizeof libraries / sizeof *libraries && !real[number]; i++) {
         void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
         if (library)
-            real[number] = (Operator)dlsym(library, names[number]);
+            real[number] = (Operator)dlsym(library, tm_operator_names[number]);
     }
     return real[number];
 }
 
 static void *fail(unsigned number)
 {
-    if (!strstr(names[number], "nothrow"))
+    if (!strstr(tm_operator_names[number], "nothrow"))
         abort();
     return NULL;
 }
@@ -95,7 +94,7 @@ static void *fail(unsigned number)
     TM_EXPORT void *name(size_t size, uintptr_t second, uintptr_t third);                          \
     void *name(size_t size, uintptr_t second, uintptr_t third)                                     \
     {                                                                                              \
-        if (likely(means_malloc) || !find_real(NUMBER##name)) {                                    \
+        if (likely(means_malloc[NUMBER##name]) || !find_real(NUMBER##name)) {                      \
             TmRegisters caller = TM_CALLER();                                                      \
             void *block = tm_heap_allocate(size, (aligned) ? second : 0, &caller);                 \
             if (likely(block))                                                                     \
@@ -109,7 +108,7 @@ static void *fail(unsigned number)
     TM_EXPORT void name(void *block, uintptr_t second, uintptr_t third);                           \
     void name(void *block, uintptr_t second, uintptr_t third)                                      \
     {                                                                                              \
-        Operator next = likely(means_malloc) ? NULL : find_real(NUMBER##name);                     \
+        Operator next = likely(means_malloc[NUMBER##name]) ? NULL : find_real(NUMBER##name);       \
         if (next)                                                                                  \
             next((uintptr_t)block, second, third);                                                 \
         else                                                                                       \

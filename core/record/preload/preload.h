@@ -4,6 +4,7 @@
  * and leaves errno alone, so any hook may run in a signal handler or just after a fork. */
 #pragma once
 
+#include <link.h>
 #include <sys/single_threaded.h>
 
 #include "record/preload/stack-memo.h"
@@ -70,6 +71,7 @@ static inline bool tm_span_holds(TmSpan span, uintptr_t address)
 
 /* Tells the collector of a process that was just started or forked. */
 void tm_process_announce(TmWriter *writer);
+/* `program` is NULL for this one. */
 void tm_process_problem(TmProblem problem, const char *program);
 /* Stops recording if the collector has finished or died. */
 bool tm_collector_lives(void);
@@ -170,7 +172,24 @@ void tm_modules_announce_all(TmWriter *writer);
 /* The dynamic loader frees this block, which may be a module's last trace. */
 void tm_modules_loader_frees(const void *block);
 
-/* exports.c. Only while the program starts. */
+/* linking.c */
+
+/* Returns what a word that holds the address of `name` is to hold instead, or 0. */
+typedef uintptr_t (*TmRebindFunc)(const char *name, uintptr_t bound);
+
+/* NULL if no module holds `address`. */
+const struct link_map *tm_module_at(const void *address);
+const ElfW(Phdr) * tm_module_segments(const struct link_map *map, size_t *count);
+/* The module's definition of `name`, or NULL. */
+ElfW(Sym) * tm_find_symbol(const struct link_map *map, const char *name);
+/* These write even to read-only pages. False if the system refuses. */
+bool tm_module_write(const struct link_map *map, uintptr_t *word, uintptr_t value);
+bool tm_module_rebind(const struct link_map *map, TmRebindFunc choose);
+/* Makes this library call libc's own functions. A sanitizer's strlen() crashes until the sanitizer
+ * has started, and afterwards would judge the recorder's memory as the program's. */
+void tm_bind_to_libc(void);
+
+/* Only while the program starts. */
 
 /* Whether the program, or a library before this one, defines the function. */
 bool tm_is_overridden(const char *name);
@@ -181,6 +200,7 @@ void *tm_find_next(const char *name);
 
 /* The library that the real malloc is in, unless that is libc. */
 extern TmSpan tm_allocator_span;
+extern TmSpan tm_own_span;
 
 void tm_heap_hooks_start(void);
 /* Recorded like malloc, or aligned_alloc if `alignment` is not 0, and free. */
@@ -189,7 +209,17 @@ void tm_heap_free(void *block);
 
 /* new-hooks.c */
 
+/* Mangled; NULL ends the list. */
+extern const char *const tm_operator_names[];
+
 void tm_new_hooks_start(void);
+
+/* redirects.c */
+
+void tm_find_openers(void);
+void tm_redirects_start(void);
+/* Whether the module is an allocator that was loaded too late to be redirected. */
+bool tm_is_unseen_allocator(const struct link_map *map);
 
 /* system-hooks.c */
 

@@ -14,6 +14,7 @@ TmRecorder tm_recorder;
 
 /* Name, newline, command line. It is a copy, since programs overwrite their arguments. */
 static char description[TM_MAX_RECORD_TEXT];
+static const char *program_path;
 static uint32_t announced_process;
 static pthread_key_t main_thread_key;
 
@@ -52,11 +53,14 @@ void tm_process_announce(TmWriter *writer)
     tm_writer_publish(writer, record);
     announced_process = writer->process;
     tm_modules_announce_all(writer);
+    /* No stack may ever pass through a Go program. */
+    tm_modules_find_index(getauxval(AT_ENTRY), writer);
 }
 
 void tm_process_problem(TmProblem problem, const char *program)
 {
-    tm_emit(&(TmRecord){TM_RECORD_PROBLEM, .extra = problem}, NULL, program, SIZE_MAX);
+    tm_emit(&(TmRecord){TM_RECORD_PROBLEM, .extra = problem}, NULL,
+            program ? program : program_path, SIZE_MAX);
 }
 
 /* Runs when the main thread ends by pthread_exit(), which the process outlives. */
@@ -118,30 +122,18 @@ static bool attach(const char *id)
     return true;
 }
 
-/* A sanitizer replaces functions such as strcmp() with ones that work only once it has started. */
-void __tsan_init(void) __attribute__((weak));
-void __msan_init(void) __attribute__((weak));
-
-static void start_sanitizers(void)
-{
-    if (__tsan_init)
-        __tsan_init();
-    if (__msan_init)
-        __msan_init();
-}
-
 /* The library is linked to be initialised first, before even libc has set `environ`. */
 static __attribute__((constructor)) void start(int n_arguments, char **arguments,
                                                char **environment)
 {
-    start_sanitizers();
+    tm_heap_hooks_start();
 
     const char *id = tm_environment_get(environment, TM_SESSION_VARIABLE);
     const char *program = (const char *)getauxval(AT_EXECFN);
     int saved_errno = errno;
 
-    tm_heap_hooks_start();
     tm_new_hooks_start();
+    tm_find_openers();
     if (id && program && attach(id)) {
         bool has_own_allocator = tm_is_overridden("malloc");
         bool patched = tm_system_hooks_start();
@@ -149,7 +141,7 @@ static __attribute__((constructor)) void start(int n_arguments, char **arguments
         /* Unless exec is hooked, children can only inherit the variables. */
         if (patched)
             tm_injection_hide(environment, tm_recorder.session->library);
-        describe(program, arguments);
+        describe(program_path = program, arguments);
         pthread_key_create(&main_thread_key, main_thread_exits);
         pthread_atfork(NULL, NULL, begin_process);
 
@@ -158,9 +150,11 @@ static __attribute__((constructor)) void start(int n_arguments, char **arguments
         tm_recorder.commits = tm_recorder.session->records_commits;
         begin_process();
         if (has_own_allocator && tm_recorder.heap)
-            tm_process_problem(TM_PROBLEM_OWN_ALLOCATOR, program);
+            tm_process_problem(TM_PROBLEM_OWN_ALLOCATOR, NULL);
+        if (tm_recorder.heap)
+            tm_redirects_start();
         if (!patched)
-            tm_process_problem(TM_PROBLEM_UNPATCHED, program);
+            tm_process_problem(TM_PROBLEM_UNPATCHED, NULL);
     }
     errno = saved_errno;
 }

@@ -24,11 +24,6 @@ static long with_errno(long result)
     return -1;
 }
 
-static uintptr_t whole_pages(uintptr_t size)
-{
-    return (size + TM_PAGE_SIZE - 1) & -TM_PAGE_SIZE;
-}
-
 static void record(TmRecordKind kind, unsigned flags, uintptr_t address, size_t size,
                    const TmRegisters *caller)
 {
@@ -38,8 +33,8 @@ static void record(TmRecordKind kind, unsigned flags, uintptr_t address, size_t 
         flags |= TM_FLAG_ALLOCATOR | TM_FLAG_INSIDE_CALL;
     if (caller && tm_span_holds(tm_allocator_span, caller->ip))
         flags |= TM_FLAG_ALLOCATOR;
-    tm_emit(&(TmRecord){kind, flags, .address = address, .length = whole_pages(size)}, caller, NULL,
-            0);
+    tm_emit(&(TmRecord){kind, flags, .address = address, .length = tm_whole_pages(size)}, caller,
+            NULL, 0);
 }
 
 static long map(const TmRegisters *caller, long address, size_t size, int protection, int flags,
@@ -118,9 +113,9 @@ static long hook_mremap(long old, size_t old_size, size_t size, int flags, long 
 static long hook_brk(uintptr_t wanted)
 {
     TmRegisters caller = TM_CALLER();
-    uintptr_t before = whole_pages(__curbrk ? (long)__curbrk : tm_syscall(SYS_brk, 0));
+    uintptr_t before = tm_whole_pages(__curbrk ? (long)__curbrk : tm_syscall(SYS_brk, 0));
     uintptr_t end = tm_syscall(SYS_brk, wanted);
-    uintptr_t after = whole_pages(end);
+    uintptr_t after = tm_whole_pages(end);
 
     __curbrk = (void *)end;
     if (after > before)

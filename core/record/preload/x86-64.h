@@ -1,12 +1,24 @@
 /* What the library knows of the processor. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #define TM_PAGE_SIZE 4096UL
 #define TM_FIRST_GLIBC "GLIBC_2.2.5"
+
+static inline uintptr_t tm_whole_pages(uintptr_t size)
+{
+    return (size + TM_PAGE_SIZE - 1) & -TM_PAGE_SIZE;
+}
+
+/* Whether the loader fills the word with a symbol's address. */
+static inline bool tm_relocation_is_address(uint32_t type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
 
 enum {
     TM_DWARF_BP = 6,

@@ -8,6 +8,7 @@ recorded = {
 foreach name : ['commits', 'heap', 'processes']
   executable('record-' + name, name + '.c', kwargs: recorded)
 endforeach
+executable('record-allocators', 'allocators.c', build_rpath: '$ORIGIN', kwargs: recorded)
 executable('record-cxx', 'cxx.cpp', kwargs: recorded)
 foreach number : ['0', '1']
   shared_library('record-plugin-' + number, 'plugin.c', c_args: '-DNUMBER=' + number,

@@ -6,6 +6,7 @@
 #endif
 
 void plugin_entry(void);
+void plugin_free(void *block);
 
 void plugin_entry(void)
 {
@@ -13,4 +14,9 @@ void plugin_entry(void)
 
     keep(padding);
     keep(malloc(5000 + NUMBER));
+}
+
+void plugin_free(void *block)
+{
+    free(block);
 }
