@@ -1,6 +1,7 @@
 """Runs fuzz targets one after another: run.py BUILD [NAME...] [SECONDS]."""
 
 import hashlib
+import os
 import re
 import resource
 import subprocess
@@ -40,6 +41,8 @@ def fuzz(build: Path, name: str, seconds: int) -> bool:
 
 
 def main(build: str, *arguments: str) -> int:
+    # GLib's own allocator hides overruns from ASan, and its caches pass for leaks.
+    os.environ["G_SLICE"] = "always-malloc"
     names = [argument for argument in arguments if not argument.isdigit()]
     seconds = next((int(argument) for argument in arguments if argument.isdigit()), DEFAULT_SECONDS)
     if not set(names) <= set(TARGETS):
