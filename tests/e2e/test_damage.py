@@ -105,3 +105,12 @@ def test_fuzz_targets_take_their_seeds_and_the_cases_that_once_failed(tmp_path, 
         inputs[-1].write_bytes(seed)
     assert inputs
     subprocess.run([BUILD / "tests" / "fuzz" / f"fuzz-{TARGETS[name].program}", *inputs], check=True, timeout=300)
+
+
+def test_a_small_file_cannot_stand_for_endless_frames(read):
+    def with_inlines(count):
+        calls = "".join(f"t 1 {caller:x}\n" for caller in range(100))
+        return f"v 10400 3\nI 1 1\ns 3 app\ni 1000 1{' 1 1 1' * count}\n{calls}a 10 64\n+ 0\nc 1\n".encode()
+
+    assert read(with_inlines(1000)).returncode == 0
+    assert "more than 100000 frames" in read(with_inlines(200_000)).stderr
