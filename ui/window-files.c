@@ -189,8 +189,12 @@ void tm_window_apply_profile(TmWindow *self, const char *path)
 
 static int newest_first(gconstpointer a, gconstpointer b)
 {
-    return g_date_time_compare(gtk_recent_info_get_modified((GtkRecentInfo *)b),
-                               gtk_recent_info_get_modified((GtkRecentInfo *)a));
+    GtkRecentInfo *first = (GtkRecentInfo *)a, *second = (GtkRecentInfo *)b;
+    gint64 newer = g_date_time_to_unix(gtk_recent_info_get_modified(second)) -
+                   g_date_time_to_unix(gtk_recent_info_get_modified(first));
+
+    return newer ? (int)CLAMP(newer, -1, 1)
+                 : strcmp(gtk_recent_info_get_uri(first), gtk_recent_info_get_uri(second));
 }
 
 static void add_recent(TmWindow *self, GMenu *menu, const char *uri)

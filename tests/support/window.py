@@ -82,7 +82,9 @@ class Window:
         with self.log.open("w") as log:
             command = [str(WINDOW), *map(str, arguments)]
             pipe = subprocess.PIPE
-            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home)
+            self.process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home
+            )
         try:
             window = self.wait(lambda state: state.get("window"), settled=False)
             until(lambda: self.xdotool("getactivewindow", check=False) == str(window) or self.dialog(), lambda: "focus")
@@ -124,10 +126,10 @@ class Window:
         self.last = json.loads(line)
         return self.last
 
-    def wait(self, condition: Callable[[Json], T | None], settled: bool = True) -> T:
+    def wait(self, condition: Callable[[Json], Any], settled: bool = True) -> Any:
         """The first true value of `condition`. One that looks up what is not there yet is false."""
 
-        def attempt() -> T | None:
+        def attempt() -> Any:
             state = self.peek()
             try:
                 return None if settled and state.get("busy", True) else condition(state)
@@ -141,8 +143,11 @@ class Window:
         texts = [text["text"] for text in self.last["texts"]]
         return f"{self.log.read_text()} {self.last.get('range')} {rows} {texts}"
 
+    def item(self, lookup: Callable[[Json], Any]) -> Json:
+        return dict(self.wait(lookup))
+
     def state(self) -> Json:
-        return self.wait(lambda state: state)
+        return self.item(lambda state: state)
 
     def dialog(self) -> bool:
         state = self.peek()
@@ -153,29 +158,29 @@ class Window:
         return [text["text"] for text in self.state()["texts"]]
 
     def wait_for_text(self, part: str) -> str:
-        return self.wait(lambda state: next(str(text["text"]) for text in state["texts"] if part in text["text"]))
+        return str(self.wait(lambda state: next(text["text"] for text in state["texts"] if part in text["text"])))
 
     def panel(self, index: int = 0) -> Json:
-        return self.wait(lambda state: dict(state["panels"][index]))
+        return self.item(lambda state: state["panels"][index])
 
     def row(self, part: str, panel: int = 0) -> Json:
         """The first row in sight whose name has `part` in it."""
-        return self.wait(lambda state: next(dict(r) for r in state["panels"][panel]["rows"] if part in r["text"]))
+        return self.item(lambda state: next(row for row in state["panels"][panel]["rows"] if part in row["text"]))
 
     def selected(self, panel: int = 0) -> Json:
-        return self.wait(lambda state: next(dict(row) for row in state["panels"][panel]["rows"] if row["selected"]))
+        return self.item(lambda state: next(row for row in state["panels"][panel]["rows"] if row["selected"]))
 
     def header(self, title: str, panel: int = 0) -> Json:
-        return self.wait(lambda state: next(dict(h) for h in state["panels"][panel]["headers"] if h["text"] == title))
+        return self.item(lambda state: next(h for h in state["panels"][panel]["headers"] if h["text"] == title))
 
     def find(self, text: str, nth: int = 0) -> Json:
         """By label, text or tooltip. What a menu or dialog shows comes first."""
 
         def matches(state: Json) -> list[Json]:
             found = [item for item in state["texts"] if item["text"] == text and item["sensitive"]]
-            return sorted(found, key=lambda item: item["window"] == state["window"])
+            return sorted(found, key=lambda item: bool(item["window"] == state["window"]))
 
-        return self.wait(lambda state: matches(state)[nth])
+        return self.item(lambda state: matches(state)[nth])
 
     def clipboard(self) -> str:
         command = ["xclip", "-selection", "clipboard", "-o"]

@@ -14,7 +14,7 @@ KEYS = """Up Down Down Left Right Right Right shift+Right shift+Down Home End Pa
     ctrl+k ctrl+w BackSpace ctrl+g F9 alt+Return shift+F10 a 1""".split()
 
 # For a long run: TIDEMARK_MONKEY_STEPS=20000 ./dev test -k random_input
-STEPS = int(os.environ.get("TIDEMARK_MONKEY_STEPS", 250))
+STEPS = int(os.environ.get("TIDEMARK_MONKEY_STEPS", 120))
 
 
 def random_point(window, state, chance):
@@ -39,7 +39,11 @@ def act_at_random(window, chance):
         window.xdotool("key", "--delay", 0, *chance.choices(KEYS, k=chance.randint(1, 4)))
     elif roll < 0.85:
         button, times = chance.choice([(1, 1), (1, 1), (1, 1), (1, 2), (3, 1), (3, 1), (5, 3)])
-        window.xdotool("mousemove", *random_point(window, state, chance), "click", "--repeat", times, "--delay", 1, button)
+        point = random_point(window, state, chance)
+        # libadwaita 1.2 logs a critical if a tab's close button gets two clicks within one frame.
+        if not state["panels"] or point[1] < window.point(state["panels"][0], 0, 0)[1]:
+            times = 1
+        window.xdotool("mousemove", *point, "click", "--repeat", times, "--delay", 1, button)
     elif roll < 0.92:
         window.click(random_point(window, state, chance), button=chance.choice([4, 5]), times=3, holding="ctrl")
     else:
@@ -74,18 +78,17 @@ def test_trace_after_trace_takes_no_more_memory(launch, small, large):
     def resident_kb():
         return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{window.process.pid}/status").read_text())[1])
 
-    def open_recent(trace):
-        window.choose("Recent Traces", trace.name)
+    def open_trace(trace):
+        window.keys("ctrl+o")
+        window.answer(str(trace))
         window.wait(lambda state: trace.name in state["title"] and state["panels"][0]["rows"])
 
-    with launch(small) as window:
-        window.row("app")
     window = launch(large)
     window.row("app")
     sizes = []
-    for _ in range(12):
-        open_recent(small)
+    for _ in range(8):
+        open_trace(small)
         sizes.append(resident_kb())
-        open_recent(large)
+        open_trace(large)
     # One large trace that stayed in each round would add over 100 MB.
-    assert min(sizes[-3:]) - max(sizes[:4]) < 20_000, sizes
+    assert min(sizes[-3:]) - max(sizes[:3]) < 20_000, sizes

@@ -315,7 +315,8 @@ const TmBar *tm_chart_bar_at(const TmChartScene *scene, double y)
     const GArray *bars = scene->results->bars;
     double index = bars ? (y - plot.top) / bar_pitch(&plot, bars) : -1;
 
-    return index >= 0 && index < bars->len ? &g_array_index(bars, TmBar, (guint)index) : NULL;
+    return bars && index >= 0 && index < bars->len ? &g_array_index(bars, TmBar, (guint)index)
+                                                   : NULL;
 }
 
 static void paint_marks(const Plot *plot)

@@ -200,7 +200,7 @@ static void paint_readout(TmGraphView *self, GtkSnapshot *snapshot, const TmPale
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, NULL);
     pango_layout_set_markup(layout, markup, -1);
     double width = tm_layout_width(layout) + 16, height = tm_layout_height(layout) + 10;
-    double x = round(self->pointer.x) + 14;
+    double x = roundf(self->pointer.x) + 14;
     double y = MIN(TM_CHART_TOP, gtk_widget_get_height(widget) - height);
     if (x + width > gtk_widget_get_width(widget))
         x -= width + 28;

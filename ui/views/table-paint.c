@@ -25,7 +25,7 @@ static int paint_text(const Painter *painter, graphene_rect_t box, TmTextStyle s
 
     tm_paint_layout(painter->snapshot, layout, tm_fade(painter->palette.text, alpha),
                     box.origin.x + (flush_right ? box.size.width - width : 0),
-                    box.origin.y + floor((box.size.height - tm_layout_height(layout)) / 2));
+                    box.origin.y + floorf((box.size.height - tm_layout_height(layout)) / 2));
     return width;
 }
 
