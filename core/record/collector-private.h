@@ -83,6 +83,7 @@ struct _TmCollector {
     GHashTable *processes; /* by number */
     GHashTable *threads;   /* a set that owns them */
     GHashTable *by_pid;    /* processes that have not ended */
+    GHashTable *execing;   /* pids whose next program is yet to announce itself */
     GQueue ended;          /* kept a while for children that are yet to announce themselves */
     GQueue headless;       /* without a known thread, though the process may run on */
     guint n_processes;

@@ -97,6 +97,8 @@ static void end_process(TmCollector *collector, TmRecordedProcess *process, TmTi
         return;
     if (g_hash_table_lookup(collector->by_pid, GINT_TO_POINTER(process->pid)) == process)
         g_hash_table_remove(collector->by_pid, GINT_TO_POINTER(process->pid));
+    if (process->execing && !process->in_other_namespace)
+        g_hash_table_add(collector->execing, GINT_TO_POINTER(process->pid));
 
     guint32 origin =
         tm_native_writer_origin(collector->writer, &(TmNativeOrigin){TM_SPACE_MALLOC, process->id});
@@ -135,6 +137,7 @@ static void begin_process(TmCollector *collector, TmRecordedProcess *process,
         collector->writer, &(TmNativeProcess){process->pid, (GPid)record->length, texts[0],
                                               texts[0] ? texts[1] : NULL, time, !!record->extra});
     g_hash_table_insert(collector->by_pid, GINT_TO_POINTER(process->pid), process);
+    g_hash_table_remove(collector->execing, GINT_TO_POINTER(process->pid));
     collector->n_processes++;
     tm_native_writer_notice(collector->writer, "pid-namespaces", process->in_other_namespace,
                             "Processes in a pid namespace of their own. They show under the pids "
@@ -269,6 +272,7 @@ TmCollector *tm_collector_new(TmProbeContext *context, const char *library,
     collector->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
     collector->threads = g_hash_table_new_full(NULL, NULL, free_thread, NULL);
     collector->by_pid = g_hash_table_new(NULL, NULL);
+    collector->execing = g_hash_table_new(NULL, NULL);
     collector->strings = tm_strings_new();
 
     TmSession *session = tm_streams_session(collector->streams);
@@ -284,6 +288,7 @@ void tm_collector_free(TmCollector *collector)
     tm_streams_free(collector->streams);
     g_hash_table_unref(collector->threads);
     g_hash_table_unref(collector->by_pid);
+    g_hash_table_unref(collector->execing);
     g_hash_table_unref(collector->processes);
     g_queue_clear(&collector->ended);
     g_queue_clear(&collector->headless);
@@ -338,18 +343,31 @@ void tm_collector_poll(TmCollector *collector)
     tm_streams_wait(collector->streams);
 }
 
+/* A daemon is often caught just after its fork, or within its exec, when it has no stream. */
+static guint count_running_children(TmCollector *collector, guint n_attached)
+{
+    gboolean root_runs = kill(collector->root, 0) == 0;
+    guint n_known = g_hash_table_size(collector->by_pid) -
+                    g_hash_table_contains(collector->by_pid, GINT_TO_POINTER(collector->root));
+    GHashTableIter iter;
+
+    g_hash_table_iter_init(&iter, collector->execing);
+    for (gpointer pid; g_hash_table_iter_next(&iter, &pid, NULL);)
+        n_known += GPOINTER_TO_INT(pid) != collector->root && kill(GPOINTER_TO_INT(pid), 0) == 0;
+    return MAX(n_known, n_attached - (n_attached && root_runs));
+}
+
 void tm_collector_finish(TmCollector *collector)
 {
     TmNativeWriter *writer = collector->writer;
 
     /* Twice, because a stream's death is noticed only in the round after the one that finds it. */
     tm_streams_read(collector->streams);
+    guint n_attached = tm_streams_n_attached(collector->streams);
     tm_streams_close(collector->streams);
     sweep_processes(collector);
 
-    guint n_others = g_hash_table_size(collector->by_pid) -
-                     g_hash_table_contains(collector->by_pid, GINT_TO_POINTER(collector->root));
-    tm_native_writer_notice(writer, "running-processes", n_others,
+    tm_native_writer_notice(writer, "running-processes", count_running_children(collector, n_attached),
                             "Processes that still ran when the recording ended. What they held "
                             "then stays outstanding.");
     tm_native_writer_notice(writer, "cut-stacks", collector->n_cut_stacks,

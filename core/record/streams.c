@@ -132,6 +132,13 @@ guint64 tm_streams_n_overwritten(const TmStreams *streams)
     return streams->n_overwritten;
 }
 
+guint tm_streams_n_attached(const TmStreams *streams)
+{
+    struct shmid_ds status;
+
+    return shmctl(streams->id, IPC_STAT, &status) == 0 ? status.shm_nattch - 1 : 0;
+}
+
 static inline gint64 time_of(TmStreams *streams, guint64 ticks)
 {
     gint64 age = (gint64)((double)(gint64)(streams->latest.ticks - ticks) * streams->tick_length);

@@ -31,3 +31,5 @@ void tm_streams_close(TmStreams *streams);
 
 /* Streams that ended early because a program wrote over them. */
 guint64 tm_streams_n_overwritten(const TmStreams *streams);
+/* How many recorded processes live now, whether or not they have a stream yet. */
+guint tm_streams_n_attached(const TmStreams *streams);

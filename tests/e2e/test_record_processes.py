@@ -53,6 +53,18 @@ def test_process_outlives_its_main_thread(tmp_path):
     assert row["freed-by"] == "exit"
 
 
+@pytest.mark.parametrize("start", ["", "setsid"])
+def test_daemon_outlives_the_command(tmp_path, start):
+    os.mkfifo(tmp_path / "cue")
+    script = f"({start} sh -c 'read line; /bin/echo $line' 0<>cue >answer 2>&1 &)"
+    os.mkfifo(tmp_path / "answer")
+    recording = record(tmp_path, "sh", "-c", f"exec >/dev/null 2>&1; {script}", cwd=tmp_path)
+    with open(tmp_path / "answer") as answer:
+        (tmp_path / "cue").write_text("alive\n")
+        assert answer.read() == "alive\n"
+    assert "still ran" in recording.notices()
+
+
 def test_program_closes_every_descriptor(tmp_path):
     assert count_of_size(scenario(tmp_path, "processes", "closes-everything"), 6011) == 100000
 

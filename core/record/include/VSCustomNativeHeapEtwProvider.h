@@ -13,6 +13,12 @@
 #define TIDEMARK_DECLSPEC_allocator
 #endif
 
+/* The header is C as well. */
+#ifdef __cplusplus
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#endif
+
 typedef void *VSHeapTrackerHandle;
 
 /* Never returned, and the other functions always return 0, for success. */
@@ -91,6 +97,7 @@ class CHeapTracker
 
 } // namespace VSHeapTracker
 }
+#pragma GCC diagnostic pop
 #endif
 
 #endif

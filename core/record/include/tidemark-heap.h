@@ -13,6 +13,13 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The header is C as well. */
+#ifdef __cplusplus
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
+#endif
+
 typedef struct TidemarkHeap TidemarkHeap;
 
 /* How the functions further down reach the recorder. */
@@ -192,6 +199,7 @@ class Heap
 
 } // namespace tidemark
 }
+#pragma GCC diagnostic pop
 #endif
 
 #endif
