@@ -72,13 +72,52 @@ static G_GNUC_NO_INLINE guint32 find_location(TmRecordedThread *thread, guint64 
     return tm_stacks_location(stacks, TM_UNKNOWN_MODULE, address);
 }
 
+static inline const guint64 *addresses_of(const TmRecord *record)
+{
+    return (const guint64 *)((const char *)record + record->size) - record->n_frames;
+}
+
+static inline TmCachedLocation *cached_location(TmCollector *collector, guint64 address)
+{
+    return &collector->locations[address * 0x9e3779b97f4a7c15 >> (64 - TM_LOCATION_CACHE_BITS)];
+}
+
+void tm_preview_begin(gpointer data)
+{
+    TmRecordedThread *thread = data;
+
+    tm_vector_reserve(&thread->previewed_paths, (gsize)thread->depth + 1);
+    for (guint32 i = 1; i <= thread->depth; i++)
+        thread->previewed_paths.data[i] = thread->levels.data[i].path;
+}
+
+/* A location that is not cached yet gives wrong paths, which only wastes their fetches. */
+void tm_preview_stack(gpointer data, const TmRecord *record)
+{
+    TmRecordedThread *thread = data;
+    TmCollector *collector = thread->collector;
+    const guint64 *addresses = addresses_of(record);
+    gsize n_frames = record->n_frames;
+    gsize n_kept = record->n_kept;
+
+    tm_vector_reserve(&thread->previewed_paths, n_kept + n_frames + 1);
+
+    guint32 *paths = &thread->previewed_paths.data[n_kept];
+    guint32 path = paths[0];
+    for (gsize i = 0; i < n_frames; i++) {
+        paths[i + 1] = path =
+            tm_path_hash(path, cached_location(collector, addresses[i])->location);
+        __builtin_prefetch(tm_node_index_slot(&collector->nodes, path));
+    }
+}
+
 guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record)
 {
     TmCollector *collector = thread->collector;
     guint32 n_frames = record->n_frames;
     guint32 n_kept = MIN(record->n_kept, thread->depth);
     guint32 version = thread->process->code_version;
-    const guint64 *addresses = (const guint64 *)((const char *)record + record->size) - n_frames;
+    const guint64 *addresses = addresses_of(record);
 
     thread->depth = n_kept + n_frames;
     tm_vector_reserve(&thread->levels, (gsize)thread->depth + 1);
@@ -87,13 +126,11 @@ guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record)
     guint32 path = levels[0].path;
     for (guint32 i = 0; i < n_frames; i++) {
         guint64 address = addresses[i];
-        TmCachedLocation *cached =
-            &collector->locations[address * 0x9e3779b97f4a7c15 >> (64 - TM_LOCATION_CACHE_BITS)];
+        TmCachedLocation *cached = cached_location(collector, address);
         if (G_UNLIKELY(cached->address != address || cached->code_version != version))
             *cached = (TmCachedLocation){address, version, find_location(thread, address)};
         if (G_LIKELY(cached->location != TM_NONE))
             path = tm_path_hash(path, cached->location);
-        __builtin_prefetch(tm_node_index_slot(&collector->nodes, path));
         levels[i + 1].path = path;
         levels[i + 1].location = cached->location;
     }

@@ -56,6 +56,7 @@ struct _TmRecordedThread {
     TmRecordedProcess *process;
     guint32 id;
     TM_VECTOR(TmStackLevel) levels; /* of its last stack: entry N is for the outermost N frames */
+    TmIds previewed_paths;
     guint32 remembered[TM_N_REMEMBERED];
     guint32 depth;
 
@@ -102,6 +103,9 @@ const char *tm_record_text(const TmRecord *record);
 /* collect-stacks.c */
 void tm_collect_module(TmRecordedThread *thread, const TmRecord *record);
 void tm_collect_unload(TmRecordedThread *thread, const TmRecord *record);
+/* These fetch the memory that tm_collect_stack() will need for the next records of a thread. */
+void tm_preview_begin(gpointer data);
+void tm_preview_stack(gpointer data, const TmRecord *record);
 /* Applies the record's frames to the thread's stack, and returns its node. */
 guint32 tm_collect_stack(TmRecordedThread *thread, const TmRecord *record);
 /* The thread's stack without the frames inside the allocator. */

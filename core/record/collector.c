@@ -81,6 +81,7 @@ static void free_thread(gpointer data)
     TmRecordedThread *thread = data;
 
     tm_vector_clear(&thread->levels);
+    tm_vector_clear(&thread->previewed_paths);
     tm_int_map_clear(&thread->custom_origins);
     g_free(thread);
 }
@@ -260,7 +261,8 @@ static void handle_record(gpointer data, const TmRecord *record, gint64 time)
 TmCollector *tm_collector_new(TmProbeContext *context, const char *library,
                               const TmCollectorListener *listener, gpointer data, GError **error)
 {
-    static const TmStreamHandler handler = {thread_opened, handle_record, thread_closed};
+    static const TmStreamHandler handler = {thread_opened, handle_record, tm_preview_begin,
+                                            tm_preview_stack, thread_closed};
     g_autofree TmCollector *collector = g_new0(TmCollector, 1);
 
     collector->streams = tm_streams_new(&handler, collector, error);
@@ -367,7 +369,8 @@ void tm_collector_finish(TmCollector *collector)
     tm_streams_close(collector->streams);
     sweep_processes(collector);
 
-    tm_native_writer_notice(writer, "running-processes", count_running_children(collector, n_attached),
+    tm_native_writer_notice(writer, "running-processes",
+                            count_running_children(collector, n_attached),
                             "Processes that still ran when the recording ended. What they held "
                             "then stays outstanding.");
     tm_native_writer_notice(writer, "cut-stacks", collector->n_cut_stacks,

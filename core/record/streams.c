@@ -19,7 +19,8 @@ typedef struct {
     gpointer thread; /* NULL while the stream is not open */
     guint32 tail;
     guint32 head;
-    guint64 died_by; /* in ticks; 0 while the thread lives */
+    guint32 previewed; /* the end of the last preview */
+    guint64 died_by;   /* in ticks; 0 while the thread lives */
     gboolean overwritten;
 } Reader;
 
@@ -162,6 +163,30 @@ static inline const TmRecord *record_at(const TmStreams *streams, guint32 offset
     return (const TmRecord *)&streams->session->blocks[offset % BLOCKS_SIZE & ~7U];
 }
 
+static inline gboolean is_sound(const TmRecord *record, guint32 offset)
+{
+    return record->kind != TM_RECORD_NEXT_BLOCK &&
+           record->size >= TM_RECORD_UP_TO(ticks) + record->n_frames * sizeof(guint64) &&
+           offset % TM_BLOCK_SIZE + record->size < TM_BLOCK_SIZE &&
+           record->n_kept + record->n_frames <= TM_MAX_DEPTH;
+}
+
+/* Shows the rest of the block, as far as it is written. */
+static void preview(TmStreams *streams, Reader *reader)
+{
+    guint32 at = reader->tail;
+
+    streams->handler->begin_preview(reader->thread);
+    for (const TmRecord *record;
+         at != reader->head && is_sound(record = record_at(streams, at), at); at += record->size) {
+        if (at % TM_BLOCK_SIZE < TM_BLOCK_SIZE - TM_PREFETCH_DISTANCE)
+            __builtin_prefetch((const char *)record + TM_PREFETCH_DISTANCE);
+        if (record->n_frames)
+            streams->handler->preview(reader->thread, record);
+    }
+    reader->previewed = at;
+}
+
 /* The stream's next record, or NULL. */
 static inline const TmRecord *peek(TmStreams *streams, Reader *reader)
 {
@@ -172,14 +197,11 @@ static inline const TmRecord *peek(TmStreams *streams, Reader *reader)
     if (G_UNLIKELY(record->kind == TM_RECORD_NEXT_BLOCK && record->size)) {
         guint32 next = record->address;
         give_back_block(streams->session, reader->tail);
-        record = record_at(streams, reader->tail = next);
+        record = record_at(streams, reader->previewed = reader->tail = next);
         for (guint at = 0; at < TM_PREFETCH_DISTANCE; at += TM_CACHE_LINE)
             __builtin_prefetch((const char *)record + at);
     }
-    if (G_LIKELY(record->kind != TM_RECORD_NEXT_BLOCK &&
-                 record->size >= TM_RECORD_UP_TO(ticks) + record->n_frames * sizeof(guint64) &&
-                 reader->tail % TM_BLOCK_SIZE + record->size < TM_BLOCK_SIZE &&
-                 record->n_kept + record->n_frames <= TM_MAX_DEPTH))
+    if (G_LIKELY(is_sound(record, reader->tail)))
         return record;
     streams->n_overwritten++;
     reader->overwritten = TRUE;
@@ -225,7 +247,7 @@ static void survey(TmStreams *streams)
         if (!reader->thread && session->states[i] == TM_STREAM_OPEN)
             *reader =
                 (Reader){streams->handler->opened(streams->data, stream->process, stream->thread),
-                         stream->first};
+                         stream->first, .previewed = stream->first};
         if (!reader->thread || reader->overwritten)
             continue;
         reader->head = stream->head;
@@ -259,8 +281,8 @@ static guint64 merge(TmStreams *streams, guint64 until)
         for (; record && record->ticks <= turn_ends; record = peek(streams, reader)) {
             if (!budget--)
                 return record->ticks;
-            if (reader->tail % TM_BLOCK_SIZE < TM_BLOCK_SIZE - TM_PREFETCH_DISTANCE)
-                __builtin_prefetch((const char *)record + TM_PREFETCH_DISTANCE);
+            if (G_UNLIKELY(reader->tail == reader->previewed))
+                preview(streams, reader);
             streams->handler->record(reader->thread, record, time_of(streams, record->ticks));
             if (G_UNLIKELY(record->flags & TM_FLAG_PAUSED)) {
                 streams->session->streams[turns[0].stream].n_resumes++;

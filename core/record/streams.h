@@ -11,6 +11,9 @@ typedef struct {
     gpointer (*opened)(gpointer data, guint32 process, guint32 thread_id);
     /* Its sizes are checked, but the recorded program could write anything into it. */
     void (*record)(gpointer thread, const TmRecord *record, gint64 time);
+    /* For prefetching: of a run of the next records, those with frames are shown beforehand. */
+    void (*begin_preview)(gpointer thread);
+    void (*preview)(gpointer thread, const TmRecord *record);
     /* The thread has ended, and all its records were given. */
     void (*closed)(gpointer thread, gint64 time);
 } TmStreamHandler;

@@ -23,8 +23,8 @@ static inline bool tm_is_recorded(uintptr_t caller)
         tm_thread.in_allocator = was_inside;                                                       \
     } while (0)
 
-static inline void tm_record_block(TmRecordKind kind, const void *block, size_t size,
-                                   const TmRegisters *caller)
+static TM_ALWAYS_INLINE void tm_record_block(TmRecordKind kind, const void *block, size_t size,
+                                             const TmRegisters *caller)
 {
     TmWriter *writer = tm_writer_acquire();
 
@@ -40,7 +40,7 @@ static inline void tm_record_block(TmRecordKind kind, const void *block, size_t 
     tm_writer_release(writer);
 }
 
-static inline void tm_record_address(TmRecordKind kind, uintptr_t address)
+static TM_ALWAYS_INLINE void tm_record_address(TmRecordKind kind, uintptr_t address)
 {
     TmWriter *writer = tm_writer_acquire();
 

@@ -13,6 +13,7 @@
 #pragma GCC visibility push(hidden)
 
 #define TM_EXPORT __attribute__((visibility("default")))
+#define TM_ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* A signal handler that interrupts a writer uses the thread's next one. */
 #define TM_N_WRITERS 4
@@ -131,8 +132,8 @@ static inline TmRecord *tm_writer_begin(TmWriter *writer, TmRecordKind kind, siz
     return record;
 }
 
-static inline TmRecord *tm_writer_begin_block(TmWriter *writer, TmRecordKind kind,
-                                              const TmRegisters *caller)
+static TM_ALWAYS_INLINE TmRecord *tm_writer_begin_block(TmWriter *writer, TmRecordKind kind,
+                                                        const TmRegisters *caller)
 {
     int number = likely(writer->stacks->n_unloads == tm_recorder.n_unloads)
                      ? tm_memo_find(&writer->stacks->memo, caller)
@@ -151,9 +152,11 @@ static inline TmRecord *tm_writer_begin_block(TmWriter *writer, TmRecordKind kin
 
 static inline void tm_writer_publish(TmWriter *writer, TmRecord *record)
 {
+    _Atomic uint32_t *head = &writer->stream->head;
+    uint32_t end = writer->at += record->size;
+
     record->ticks = tm_ticks(tm_recorder.counts_cycles, !__libc_single_threaded);
-    writer->at += record->size;
-    atomic_store_explicit(&writer->stream->head, writer->at, memory_order_release);
+    atomic_store_explicit(head, end, memory_order_release);
 }
 
 /* The size of a record whose text has `length` bytes before its terminator. */

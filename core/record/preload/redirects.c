@@ -104,7 +104,7 @@ uintptr_t tm_redirected_call(uint32_t number, const uintptr_t *arguments, const 
 
     /* One function of an allocator may call another, or jump to it. */
     if (tm_span_holds(redirect->library, caller.ip) || tm_span_holds(tm_own_span, caller.ip) ||
-        !tm_is_recorded(caller.ip))
+        tm_thread.in_allocator || !tm_recorder.heap)
         return call_real(redirect, arguments);
     return call_recorded(redirect, arguments, &caller);
 }

@@ -187,7 +187,10 @@ void tm_unwind(TmUnwinder *unwinder, const TmRegisters *from, TmFindIndexFunc fi
             }
             n_old = parting;
         }
-        rule = find_rule(at.ip, find_index, data);
+        TmRecentRule *recent = &unwinder->recent_rules[at.ip % TM_N_RECENT_RULES];
+        if (!likely(recent->ip == at.ip))
+            *recent = (TmRecentRule){at.ip, find_rule(at.ip, find_index, data)};
+        rule = recent->rule;
         unwinder->fresh[n_fresh++] = (TmFrame){at, rule};
     } while (n_fresh < TM_MAX_DEPTH && step(unwinder, &at, rule));
 

@@ -6,6 +6,7 @@
 #include "record/session.h"
 
 #define TM_N_READABLE_PAGES 128
+#define TM_N_RECENT_RULES 512
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 
@@ -13,6 +14,11 @@ typedef struct {
     TmRegisters registers;
     TmRule rule;
 } TmFrame;
+
+typedef struct {
+    uintptr_t ip;
+    TmRule rule;
+} TmRecentRule;
 
 /* A zeroed unwinder is ready. */
 typedef struct {
@@ -24,6 +30,8 @@ typedef struct {
     uint32_t n_checkable;  /* `depth`, or 0 if the frames did not all come from rules */
     uint32_t n_without_bp; /* the outermost frames that do not depend on bp */
     uintptr_t readable_pages[TM_N_READABLE_PAGES];
+    /* Dense enough to stay in the processor's nearest cache, unlike the one that threads share. */
+    TmRecentRule recent_rules[TM_N_RECENT_RULES];
 
     TmFrame frames[TM_MAX_DEPTH]; /* outermost first */
     TmFrame fresh[TM_MAX_DEPTH];
@@ -38,6 +46,7 @@ void tm_unwind(TmUnwinder *unwinder, const TmRegisters *from, TmFindIndexFunc fi
 static inline void tm_unwinder_reset(TmUnwinder *unwinder)
 {
     unwinder->depth = unwinder->n_checkable = 0;
+    memset(unwinder->recent_rules, 0, sizeof unwinder->recent_rules);
 }
 
 /* The code in [start, end) is gone. Drops its rules; each unwinder must also be reset. */
