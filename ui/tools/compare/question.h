@@ -25,6 +25,6 @@ typedef struct {
     TmFlame *flame;
 } TmQuestion;
 
-/* Blocks. */
-void tm_question_answer(gpointer question, GCancellable *cancellable, GError **error);
-void tm_question_free(gpointer question);
+/* For a TmJobType; `data` is a TmQuestion. */
+void tm_question_answer(gpointer data, GCancellable *cancellable, GError **error);
+void tm_question_free(gpointer data);

@@ -18,10 +18,10 @@ typedef struct {
  * `what` gives the flags. With `boot`, the command and the other flags are ignored. */
 TmRecordRequest *tm_record_request_new(const char *command, const char *folder, const char *output,
                                        TmRecordingOptions what, GError **error);
-void tm_record_request_free(gpointer request);
 
-/* Blocks. */
-void tm_record_request_run(gpointer request, GCancellable *cancellable, GError **error);
+/* For a TmJobType; `data` is a TmRecordRequest. */
+void tm_record_request_free(gpointer data);
+void tm_record_request_run(gpointer data, GCancellable *cancellable, GError **error);
 
 /* Any thread may call it. */
 TmRecordingProgress tm_record_request_progress(TmRecordRequest *request);
