@@ -81,6 +81,7 @@ def test_suppressed_leaks_are_shown_as_such(launch, small, tmp_path):
 
 def test_what_was_live_at_a_snapshot_and_between_any_two(launch, marked):
     window = launch(marked)
+    window.wait(lambda state: state["panels"] and all(text["text"] != "Looking…" for text in state["texts"]))
     window.click("closed")
     window.find("Live at closed")
     assert window.panel()["totals"][0]["cells"] == {"Count": "9", "Size": "18 KB"}
