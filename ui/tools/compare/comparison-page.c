@@ -83,7 +83,6 @@ static void show_totals(TmComparisonPage *self)
 static void show_answer(TmComparisonPage *self, TmComparison *comparison, TmFlame *flame)
 {
     tm_flame_view_set_flame(self->flame, flame, TM_COLUMN_SIZE);
-    gtk_widget_queue_resize(GTK_WIDGET(self->flame));
     if (comparison != self->comparison) {
         g_clear_pointer(&self->comparison, tm_comparison_unref);
         self->comparison = comparison ? tm_comparison_ref(comparison) : NULL;
