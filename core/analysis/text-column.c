@@ -82,17 +82,18 @@ static void fill_allocated_types(TmTextColumn *result, const TmTrace *trace, con
     g_auto(TmIds) of_location = {0};
     g_auto(TmIds) of_stack = {0};
 
+    tm_vector_resize(&of_origin, table->origins.len);
+    tm_vector_resize(&of_location, stacks->locations.len);
     for (gsize i = 0; i < table->origins.len; i++) {
         guint32 type = table->origins.data[i].labels[TM_LABEL_ALLOCATED_TYPE];
-        tm_vector_push(&of_origin,
-                       tm_strings_intern(result->own_texts, tm_trace_text(trace, type), -1));
+        of_origin.data[i] = tm_strings_intern(result->own_texts, tm_trace_text(trace, type), -1);
     }
     for (guint32 location = 0; location < stacks->locations.len; location++) {
         guint32 type = tm_names_get(trace->names, location).allocated_type;
-        tm_vector_push(&of_location,
-                       type ? tm_strings_intern(result->own_texts,
-                                                tm_strings_get(trace->names->strings, type), -1)
-                            : 0);
+        of_location.data[location] =
+            type ? tm_strings_intern(result->own_texts, tm_strings_get(trace->names->strings, type),
+                                     -1)
+                 : 0;
     }
     tm_vector_resize(&of_stack, stacks->nodes.items.len);
     for (guint32 stack = 1; stack < of_stack.len; stack++) {

@@ -26,7 +26,13 @@ void tm_vector_release(gpointer data, gsize room);
             ((v)->data = tm_vector_grow((v)->data, &(v)->room, (n) * sizeof *(v)->data))))
 
 /* Elements that the vector never held before are zero. */
+#ifndef __clang_analyzer__
 #define tm_vector_resize(v, n) (tm_vector_reserve(v, n), (void)((v)->len = (n)))
+#else
+/* The analyzer would take a length to be 0 here, and not 0 in the loop that follows. */
+#define tm_vector_resize(v, n)                                                                     \
+    ((v)->len = (n), (void)((v)->data = tm_vector_grow((v)->data, &(v)->room, (v)->len)))
+#endif
 
 #define tm_vector_push(v, ...)                                                                     \
     (tm_vector_reserve(v, (v)->len + 1), (v)->data[(v)->len] = (__VA_ARGS__), (void)(v)->len++)

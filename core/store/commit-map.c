@@ -125,10 +125,12 @@ void tm_commit_map_finish(TmCommitMap *map, TmTraceBuilder *trace)
     g_tree_remove_all(map->live);
 
     const Piece *pieces = map->ended.data;
+    tm_vector_resize(&by_beginning, map->ended.len);
+    tm_vector_resize(&beginnings, map->ended.len);
+    tm_vector_resize(&rows, map->ended.len);
     for (gsize i = 0; i < map->ended.len; i++) {
-        tm_vector_push(&by_beginning, i);
-        tm_vector_push(&beginnings, pieces[i].began);
-        tm_vector_push(&rows, TM_NONE);
+        by_beginning.data[i] = i;
+        beginnings.data[i] = pieces[i].began;
     }
     tm_sort_ids(&by_beginning, beginnings.data);
 

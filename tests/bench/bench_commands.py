@@ -25,7 +25,7 @@ COMMANDS = [
 def time_commands(folder: Path) -> None:
     demo = folder / "demo.tidemark"
     once([CLI, "record", "-o", demo, "--", DEMO, "--seconds", "2"])
-    profile = ROOT / "tests" / "fixtures" / "view-1.wpaProfile"
+    profile = ROOT / "tests" / "fixtures" / "version-1.wpaProfile"
     for command in COMMANDS:
         times = []
         for trace, runs in ((demo, 3), (python_ast("tidemark"), 3), (python_ast("tidemark", 12), 1)):

@@ -62,7 +62,8 @@ def write(tmp_path, content, name="trace"):
 
 
 def rows_of(path):
-    return [tuple(row.values()) for row in report(path, "heap", "", "--columns", "stack,source,size,alloc-time,free-time")]
+    rows = report(path, "heap", "", "--columns", "stack,source,size,alloc-time,free-time")
+    return [tuple(row.values()) for row in rows]
 
 
 def zstd(data):
@@ -203,7 +204,8 @@ def test_corpus_raw_file_is_refused():
 
 def test_a_fresh_recording_has_the_stacks_of_heaptrack_print(tmp_path):
     query = "with recursive n(i) as (select 1 union all select i + 1 from n limit 3000) select max(hex(i)) from n"
-    subprocess.run([heaptrack_recorder(), "-o", tmp_path / "sql", "sqlite3", ":memory:", query], check=True, timeout=120)
+    command = [heaptrack_recorder(), "-o", tmp_path / "sql", "sqlite3", ":memory:", query]
+    subprocess.run(command, check=True, timeout=120)
     (path,) = tmp_path.glob("sql.*")
     assert check_against_heaptrack_print(path)[0] > 3000
 

@@ -102,7 +102,7 @@ TmFlame *tm_explorer_flame(TmExplorer *explorer, const TmQuery *query, TmColumn 
         find_way_to_focus(&layout, explorer->flame, &query->expanded, focus);
     flame->total = tm_totals_value(&totals, layout.measure);
     add_children(&layout, root, TM_NONE, (TmFlameBox){.width = 1, .value = flame->total});
-    for (guint32 i = 0; i < flame->boxes.len; i++)
+    for (guint32 i = 0; i < layout.lines.len; i++)
         add_children(&layout, layout.lines.data[i], i, flame->boxes.data[i]);
 
     tm_id_set_clear(&layout.way_to_focus);

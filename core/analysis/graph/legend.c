@@ -26,26 +26,28 @@ static void weigh_slots(TmPivot *pivot)
 {
     const TmTable *table = pivot->table;
     TmEdge end = tm_table_end(table);
-    TM_VECTOR(double) moments = {0};
+    g_auto(TmIds) moments = {0};
 
     /* Rows stand in for time, and a free's place among them is looked up by blocks of frees. */
     tm_vector_resize(&pivot->weight_before_slot, (gsize)tm_pivot_n_slots(pivot) + 1);
+    tm_vector_resize(&moments, end.frees / 64 + 1);
     for (TmEdge edge = {0}; tm_edge_event(edge) < tm_edge_event(end);) {
+        guint32 n_frees = edge.frees;
         edge = tm_table_skip(table, edge, MIN(64, tm_edge_event(end) - tm_edge_event(edge)));
-        while (moments.len * 64 < edge.frees)
-            tm_vector_push(&moments, edge.allocs);
+        for (guint32 block = (n_frees + 63) / 64; block * 64 < edge.frees; block++)
+            moments.data[block] = edge.allocs;
     }
     for (guint32 row = 0; row < end.allocs; row++) {
         TmSlotRef ref = tm_pivot_row_slot(pivot, row);
         guint32 free_number = table->free_number.data[row];
-        double lived = (free_number == TM_NONE ? end.allocs : moments.data[free_number / 64]) - row;
+        double lived =
+            (double)(free_number == TM_NONE ? end.allocs : moments.data[free_number / 64]) - row;
         if (ref.kinds && !(ref.lane & TM_LANE_NESTED))
             pivot->weight_before_slot.data[ref.slot + 1] +=
                 (double)tm_table_size(table, row) * MAX(lived, 1);
     }
     for (guint32 slot = 0; slot < tm_pivot_n_slots(pivot); slot++)
         pivot->weight_before_slot.data[slot + 1] += pivot->weight_before_slot.data[slot];
-    tm_vector_clear(&moments);
 }
 
 /* Orders as the weight does, heaviest first: the bits of a positive double sort like it. */

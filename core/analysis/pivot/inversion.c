@@ -28,10 +28,13 @@ static void rank_paths(const TmTree *tree, TmIds *ranks)
     g_auto(TmIds) ancestors = {0};
     g_auto(TmIds) order = {0};
 
+    tm_vector_resize(ranks, n_nodes);
+    tm_vector_resize(&ancestors, n_nodes);
+    tm_vector_resize(&order, n_nodes);
     for (gsize node = 0; node < n_nodes; node++) {
-        tm_vector_push(ranks, tree->label.data[node]);
-        tm_vector_push(&ancestors, tree->parent.data[node]);
-        tm_vector_push(&order, node);
+        ranks->data[node] = tree->label.data[node];
+        ancestors.data[node] = tree->parent.data[node];
+        order.data[node] = node;
     }
     while ((n_ranks = double_ranks(ranks, n_ranks, &ancestors, &order)) < n_nodes)
         for (gsize node = n_nodes; node-- > 0;)

@@ -34,7 +34,7 @@ void tm_singles_prepare(TmPivot *pivot, const TmGroups *groups)
         }
         g_hash_table_insert(pivot->row_lists, key, rows);
     }
-    for (guint32 row = 0; missing->len && row < tm_table_n_rows(pivot->table); row++) {
+    for (guint32 row = 0; list_of_slot.data && row < tm_table_n_rows(pivot->table); row++) {
         TmSlotRef ref = tm_pivot_row_slot(pivot, row);
         if (ref.slot - low < high - low && ref.kinds && list_of_slot.data[ref.slot])
             tm_vector_push((TmIds *)missing->pdata[list_of_slot.data[ref.slot] - 1], row);

@@ -42,12 +42,12 @@ TmRange model_next_range(const Model *model, TmRange range);
 const char *model_kind(const ModelRow *row, TmRange range);
 
 /* A column of a row as the command line prints it. */
-char *model_cell(const Model *model, guint32 row, TmColumn column, TmRange range);
+char *model_cell(const Model *model, guint32 index, TmColumn column, TmRange range);
 
 /* The names of the lines above a row, each ending in a newline, with "<end>" after a stack's last
  * frame; NULL if the row does not count. `counts_from` is the length of the shortest start of the
  * path whose line includes the row. */
-char *model_path(const Model *model, guint32 row, const TmQuery *query, gsize *counts_from);
+char *model_path(const Model *model, guint32 index, const TmQuery *query, gsize *counts_from);
 
 /* The same for a line of an outline. */
 char *model_line_path(const TmOutline *outline, guint32 index);

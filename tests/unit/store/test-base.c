@@ -62,9 +62,12 @@ static void test_sort_is_stable(void)
     for (guint n_bits = 0; n_bits <= 64; n_bits++) {
         g_auto(TmIds) ids = {0};
         g_auto(TmValues) values = {0};
-        for (guint n = g_rand_int_range(random, 0, n_bits % 2 ? 60 : 3000); n; n--) {
-            tm_vector_push(&ids, ids.len);
-            tm_vector_push(&values, random_bits(random, n_bits));
+        gsize length = g_rand_int_range(random, 0, n_bits % 2 ? 60 : 3000);
+        tm_vector_resize(&ids, length);
+        tm_vector_resize(&values, length);
+        for (gsize i = 0; i < length; i++) {
+            ids.data[i] = i;
+            values.data[i] = random_bits(random, n_bits);
         }
         tm_sort_ids(&ids, values.data);
         for (gsize i = 1; i < ids.len; i++) {
