@@ -100,6 +100,43 @@ static void page_detached(TmWindow *self, AdwTabPage *page)
         use_tab(self, NULL);
 }
 
+/* A tab belongs to its window's trace, so one that is dragged away comes back. */
+static AdwTabView *keep_dragged_tab(TmWindow *self)
+{
+    return self->tabs;
+}
+
+static gboolean send_home(gpointer child)
+{
+    g_autoptr(AdwTabView) home = g_weak_ref_get(g_object_get_data(child, "home"));
+    AdwTabView *view = ADW_TAB_VIEW(gtk_widget_get_ancestor(child, ADW_TYPE_TAB_VIEW));
+
+    if (view && home && view != home)
+        adw_tab_view_transfer_page(view, adw_tab_view_get_page(view, child), home, 0);
+    else if (view && !home)
+        adw_tab_view_close_page(view, adw_tab_view_get_page(view, child));
+    return G_SOURCE_REMOVE;
+}
+
+static void free_weak_ref(gpointer ref)
+{
+    g_weak_ref_clear(ref);
+    g_free(ref);
+}
+
+static void page_attached(TmWindow *self, AdwTabPage *page)
+{
+    GObject *child = G_OBJECT(adw_tab_page_get_child(page));
+
+    if (g_object_get_data(child, "home")) {
+        g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, send_home, g_object_ref(child), g_object_unref);
+    } else {
+        GWeakRef *home = g_new(GWeakRef, 1);
+        g_weak_ref_init(home, self->tabs);
+        g_object_set_data_full(child, "home", home, free_weak_ref);
+    }
+}
+
 AdwTabPage *tm_window_add_page(TmWindow *self, GtkWidget *page, const char *title)
 {
     AdwTabPage *added = adw_tab_view_append(self->tabs, page);
@@ -344,7 +381,9 @@ static void tm_window_class_init(TmWindowClass *class)
     BIND(graph_explorer);
     BIND(tabs);
     gtk_widget_class_bind_template_callback(widget_class, page_selected);
+    gtk_widget_class_bind_template_callback(widget_class, page_attached);
     gtk_widget_class_bind_template_callback(widget_class, page_detached);
+    gtk_widget_class_bind_template_callback(widget_class, keep_dragged_tab);
     gtk_widget_class_bind_template_callback(widget_class, hide_notices);
 }
 

@@ -35,7 +35,8 @@ def display(size: str = "1440x940") -> Iterator[str]:
         assert server.stdout
         environment = {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}"}
         quiet: Json = {"env": environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(["openbox", "--sm-disable"], **quiet) as manager:
+        manager_command = ["openbox", "--sm-disable", "--config-file", str(Path(__file__).with_name("openbox.xml"))]
+        with subprocess.Popen(manager_command, **quiet) as manager:
             try:
                 until(lambda: subprocess.run(["xdotool", "get_desktop"], **quiet).returncode == 0, lambda: "openbox")
                 yield environment["DISPLAY"]

@@ -84,3 +84,15 @@ def test_tabs_have_ranges_of_their_own(launch, small):
     window.click("Analysis 1")
     wait_for_range(window, 0, 10)
     assert window.row("Transient")["cells"]["Size"] == "9 MB"
+
+
+def test_a_tab_that_is_dragged_away_comes_back_and_works(launch, small):
+    window = launch(small)
+    window.set_range(1, 3)
+    window.keys("ctrl+k")
+    window.drag(window.point(window.find("Analysis 2")), (2, 500))
+    window.click("Analysis 2")
+    window.click("Unzoom")
+    wait_for_range(window, 0, 10)
+    window.click("Graph Only")
+    window.wait(lambda state: not state["panels"][0]["rows"])

@@ -1,7 +1,7 @@
 /* Any number of widgets one above the other, with gaps between them that can be dragged.
  *
- * Nested GtkPaneds would have to be rebuilt for each change of order, and in GTK 4.8 the buttons of
- * a widget that gets a new parent lose their actions. */
+ * Nested GtkPaneds would have to be rebuilt for each change of order, and would lose their sizes.
+ */
 #pragma once
 
 #include <gtk/gtk.h>
