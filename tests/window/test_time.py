@@ -90,7 +90,7 @@ def test_a_tab_that_is_dragged_away_comes_back_and_works(launch, small):
     window = launch(small)
     window.set_range(1, 3)
     window.keys("ctrl+k")
-    window.drag(window.point(window.find("Analysis 2")), (2, 500))
+    window.drag(window.point(window.find("Analysis 2")), window.point(window.panel(), 0.5, 0.8))
     window.click("Analysis 2")
     window.click("Unzoom")
     wait_for_range(window, 0, 10)

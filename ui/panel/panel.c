@@ -97,8 +97,9 @@ void tm_panel_use_chart(TmPanel *self, TmChart chart)
 {
     TmPicture picture = {tm_table_info(view_of(self)->table)->timeless ? TM_CHART_FLAME : chart};
 
-    /* Flames are tall. */
-    if ((picture.chart == TM_CHART_FLAME) != (self->analysis->picture.chart == TM_CHART_FLAME))
+    /* Flames of stacks are tall. */
+    if (tm_table_has_column(view_of(self)->table, TM_COLUMN_STACK) &&
+        (picture.chart == TM_CHART_FLAME) != (self->analysis->picture.chart == TM_CHART_FLAME))
         share_height(self, picture.chart == TM_CHART_FLAME ? FLAME_SHARE : GRAPH_SHARE);
     /* A graph says how wide it is when it is laid out. */
     if (picture.chart == TM_CHART_FLAME && self->layout != TM_LAYOUT_TABLE)

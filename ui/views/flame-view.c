@@ -15,6 +15,7 @@ struct _TmFlameView {
     TmColumn measure;
     TmLineId selected;
     gboolean is_comparison;
+    gboolean has_frames;
     GMenuModel *menu;
 };
 
@@ -66,7 +67,7 @@ static guint32 selected_box(TmFlameView *self)
     return TM_NONE;
 }
 
-/* The frames of one module share a hue. */
+/* The frames of one module share a hue, and the groups above them are grey. */
 static GdkRGBA colour_of(TmFlameView *self, const TmFlameBox *box, const TmPalette *palette)
 {
     if (self->is_comparison && box->change) {
@@ -74,7 +75,7 @@ static GdkRGBA colour_of(TmFlameView *self, const TmFlameBox *box, const TmPalet
         return tm_fade(box->change > 0 ? palette->growth : palette->shrinkage,
                        0.15 + 0.55 * MIN(share, 1));
     }
-    if (self->is_comparison || tm_column_info(box->key)->type != TM_VALUE_TREE)
+    if (self->is_comparison || (self->has_frames && box->key != TM_COLUMN_STACK))
         return tm_fade(palette->text, 0.12);
     g_autofree char *module = g_strndup(box->name, strcspn(box->name, "!"));
     return tm_fade(palette->series[g_str_hash(module) % 5],
@@ -221,9 +222,11 @@ void tm_flame_view_set_flame(TmFlameView *self, TmFlame *flame, TmColumn measure
     g_clear_pointer(&self->flame, tm_flame_unref);
     self->flame = flame ? tm_flame_ref(flame) : NULL;
     self->measure = measure;
-    self->is_comparison = FALSE;
-    for (guint32 i = 0; i < n_boxes(self); i++)
+    self->is_comparison = self->has_frames = FALSE;
+    for (guint32 i = 0; i < n_boxes(self); i++) {
         self->is_comparison |= self->flame->boxes.data[i].change != 0;
+        self->has_frames |= self->flame->boxes.data[i].key == TM_COLUMN_STACK;
+    }
     gtk_widget_queue_resize(GTK_WIDGET(self));
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
