@@ -203,7 +203,7 @@ class Window:
         report = subprocess.run(command, env=self.environment, capture_output=True, text=True).stdout
         # A menu may have closed since it was seen.
         left, top = map(int, re.findall(r"Absolute upper-left .: +(-?\d+)", report) or (0, 0))
-        return round(left + x + width * across), round(top + y + height * down)
+        return max(round(left + x + width * across), 0), max(round(top + y + height * down), 0)
 
     def time_point(self, seconds: float, panel: int = 0) -> Point:
         start, end = self.state()["range"]
