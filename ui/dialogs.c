@@ -154,21 +154,6 @@ void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y)
     gtk_popover_popup(GTK_POPOVER(popover));
 }
 
-/* In GTK 4.8 the buttons of a widget that gets a new parent lose the widget's own actions. */
-static void insert_actions(GtkWidget *widget, GParamSpec *spec, GObject *actions)
-{
-    if (gtk_widget_get_root(widget))
-        gtk_widget_insert_action_group(widget, g_object_get_data(actions, "prefix"),
-                                       G_ACTION_GROUP(actions));
-}
-
-void tm_insert_actions(gpointer widget, const char *prefix, GSimpleActionGroup *actions)
-{
-    g_object_set_data_full(G_OBJECT(actions), "prefix", g_strdup(prefix), g_free);
-    gtk_widget_insert_action_group(widget, prefix, G_ACTION_GROUP(actions));
-    g_signal_connect_object(widget, "notify::root", G_CALLBACK(insert_actions), actions, 0);
-}
-
 void tm_set_accessible_label(gpointer widget, const char *label)
 {
     gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);

@@ -22,9 +22,6 @@ GMenuModel *tm_menu(const char *id);
 void tm_menu_add(GMenu *menu, const char *label, const char *action, const char *target);
 void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y);
 
-/* As gtk_widget_insert_action_group(), but it lasts through a change of parent. */
-void tm_insert_actions(gpointer widget, const char *prefix, GSimpleActionGroup *actions);
-
 /* Names a widget for screen readers. */
 void tm_set_accessible_label(gpointer widget, const char *label);
 

@@ -419,7 +419,7 @@ static void tm_tab_init(TmTab *self)
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries),
                                     self);
-    tm_insert_actions(self, "tab", self->actions);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "tab", G_ACTION_GROUP(self->actions));
 
     self->splitter = tm_splitter_new();
     gtk_scrolled_window_set_child(self->panel_window, self->splitter);

@@ -37,6 +37,7 @@ struct _TmWindow {
     GtkWidget *sidebar;
     GtkBox *sidebar_box;
     GtkListBox *graph_explorer;
+    GtkWidget *tab_bar;
     AdwTabView *tabs;
 };
 

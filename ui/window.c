@@ -100,41 +100,12 @@ static void page_detached(TmWindow *self, AdwTabPage *page)
         use_tab(self, NULL);
 }
 
-/* A tab belongs to its window's trace, so one that is dragged away comes back. */
-static AdwTabView *keep_dragged_tab(TmWindow *self)
+/* Tabs cannot be dragged. They belong to this window's trace, and libadwaita 1.2's tab bar can
+ * crash when a drag begins. */
+static void stop_tab_drag(GtkWidget *tab_bar, double dx, double dy, GtkGesture *gesture)
 {
-    return self->tabs;
-}
-
-static gboolean send_home(gpointer child)
-{
-    g_autoptr(AdwTabView) home = g_weak_ref_get(g_object_get_data(child, "home"));
-    AdwTabView *view = ADW_TAB_VIEW(gtk_widget_get_ancestor(child, ADW_TYPE_TAB_VIEW));
-
-    if (view && home && view != home)
-        adw_tab_view_transfer_page(view, adw_tab_view_get_page(view, child), home, 0);
-    else if (view && !home)
-        adw_tab_view_close_page(view, adw_tab_view_get_page(view, child));
-    return G_SOURCE_REMOVE;
-}
-
-static void free_weak_ref(gpointer ref)
-{
-    g_weak_ref_clear(ref);
-    g_free(ref);
-}
-
-static void page_attached(TmWindow *self, AdwTabPage *page)
-{
-    GObject *child = G_OBJECT(adw_tab_page_get_child(page));
-
-    if (g_object_get_data(child, "home")) {
-        g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, send_home, g_object_ref(child), g_object_unref);
-    } else {
-        GWeakRef *home = g_new(GWeakRef, 1);
-        g_weak_ref_init(home, self->tabs);
-        g_object_set_data_full(child, "home", home, free_weak_ref);
-    }
+    if (gtk_drag_check_threshold(tab_bar, 0, 0, (int)(2 * dx), (int)(2 * dy)))
+        gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
 }
 
 AdwTabPage *tm_window_add_page(TmWindow *self, GtkWidget *page, const char *title)
@@ -379,11 +350,10 @@ static void tm_window_class_init(TmWindowClass *class)
     BIND(sidebar);
     BIND(sidebar_box);
     BIND(graph_explorer);
+    BIND(tab_bar);
     BIND(tabs);
     gtk_widget_class_bind_template_callback(widget_class, page_selected);
-    gtk_widget_class_bind_template_callback(widget_class, page_attached);
     gtk_widget_class_bind_template_callback(widget_class, page_detached);
-    gtk_widget_class_bind_template_callback(widget_class, keep_dragged_tab);
     gtk_widget_class_bind_template_callback(widget_class, hide_notices);
 }
 
@@ -398,11 +368,14 @@ static void tm_window_init(TmWindow *self)
     g_menu_append_section(menu, NULL, G_MENU_MODEL(self->tools_menu));
     g_menu_append_section(menu, NULL, tm_menu("program"));
     gtk_menu_button_set_menu_model(self->primary_button, G_MENU_MODEL(menu));
-    /* Home and End with Ctrl belong to the table. */
-    adw_tab_view_remove_shortcuts(self->tabs, ADW_TAB_VIEW_SHORTCUT_CONTROL_HOME |
-                                                  ADW_TAB_VIEW_SHORTCUT_CONTROL_END |
-                                                  ADW_TAB_VIEW_SHORTCUT_CONTROL_SHIFT_HOME |
-                                                  ADW_TAB_VIEW_SHORTCUT_CONTROL_SHIFT_END);
+    /* Only those that switch tabs; Home and End with Ctrl belong to the table. */
+    adw_tab_view_set_shortcuts(
+        self->tabs, ADW_TAB_VIEW_SHORTCUT_CONTROL_TAB | ADW_TAB_VIEW_SHORTCUT_CONTROL_SHIFT_TAB |
+                        ADW_TAB_VIEW_SHORTCUT_CONTROL_PAGE_UP |
+                        ADW_TAB_VIEW_SHORTCUT_CONTROL_PAGE_DOWN | ADW_TAB_VIEW_SHORTCUT_ALT_DIGITS);
+    GtkEventController *drag = GTK_EVENT_CONTROLLER(gtk_gesture_drag_new());
+    gtk_event_controller_set_propagation_phase(drag, GTK_PHASE_CAPTURE);
+    tm_listen(self->tab_bar, drag, "drag-update", stop_tab_drag, NULL);
     tm_listen(self, gtk_drop_target_new(G_TYPE_FILE, GDK_ACTION_COPY), "drop", file_dropped, NULL);
     tm_window_add_actions(self);
     tm_window_follow_recent(self);

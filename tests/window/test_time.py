@@ -86,7 +86,7 @@ def test_tabs_have_ranges_of_their_own(launch, small):
     assert window.row("Transient")["cells"]["Size"] == "9 MB"
 
 
-def test_a_tab_that_is_dragged_away_comes_back_and_works(launch, small):
+def test_a_tab_cannot_be_dragged_away(launch, small):
     window = launch(small)
     window.set_range(1, 3)
     window.keys("ctrl+k")

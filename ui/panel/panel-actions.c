@@ -419,5 +419,5 @@ void tm_panel_add_actions(TmPanel *self)
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries),
                                     self);
-    tm_insert_actions(self, "panel", self->actions);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "panel", G_ACTION_GROUP(self->actions));
 }
