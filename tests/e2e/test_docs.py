@@ -26,7 +26,7 @@ def commands_in(text):
         lexer = shlex.shlex(line, posix=True, punctuation_chars="|>&")
         lexer.whitespace_split = True
         words = list(itertools.takewhile(lambda word: word not in ("|", "||", ">", "&&", "&"), lexer))
-        if not any(re.match(r"…|\[(OPTION|-)|(COMMAND|TRACE|FILE)\b", word) for word in words):  # not a whole command
+        if not any(re.match(r"…|\[(OPTION|-)|(COMMAND|TRACE|FILE)\b", word) for word in words):  # an outline
             yield words
 
 

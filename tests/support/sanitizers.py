@@ -10,21 +10,25 @@ import pytest
 from support.paths import BUILD
 
 REPORTS = tempfile.TemporaryDirectory(prefix="sanitizer-reports-")
+LOG = f"log_path={REPORTS.name}/report"
+# Tests preload other allocators, for the recorded program to inherit.
+ASAN_OPTIONS = f"{LOG}:verify_asan_link_order=0"
 UNINSTRUMENTED = ("glib-2.0", "gobject-2.0", "gio-2.0", "gtk-4", "pango-1.0", "pangoft2-1.0", "fontconfig")
 
-# These reach every thread that Tidemark starts.
-THREADED = ("test_unit", "test_window", "test_heaptrack", "test_etl_corpus", "test_record_demo", "test_symbols_path")
+# These files reach the threads of the readers, the recorder, symbols and the window.
+THREADED = (
+    "test_etl_corpus test_fixtures test_heaptrack test_record_demo test_resident test_symbols_path "
+    "test_opening test_time test_tools_compare test_tools_record test_tools_symbols"
+).split()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     suppressions = BUILD / "tsan-suppressions"
     suppressions.write_text("".join(f"called_from_lib:lib{name}.so\n" for name in UNINSTRUMENTED))
-    log = f"log_path={REPORTS.name}/report"
     os.environ.update(
-        # Tests preload other allocators, for the recorded program to inherit.
-        ASAN_OPTIONS=f"{log}:verify_asan_link_order=0",
-        UBSAN_OPTIONS=f"{log}:halt_on_error=1:print_stacktrace=1",
-        TSAN_OPTIONS=f"{log}:suppressions={suppressions}",
+        ASAN_OPTIONS=ASAN_OPTIONS,
+        UBSAN_OPTIONS=f"{LOG}:halt_on_error=1:print_stacktrace=1",
+        TSAN_OPTIONS=f"{LOG}:suppressions={suppressions}",
         G_SLICE="always-malloc",
         TIDEMARK_SANITIZED="1",
     )
@@ -32,7 +36,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if BUILD.name == "build-thread":
-        items[:] = [item for item in items if item.path.name.startswith(THREADED)]
+        items[:] = [item for item in items if item.path.stem in THREADED]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """GTK and fontconfig leave blocks behind at exit, with stacks too short to suppress them by."""
+    os.environ["ASAN_OPTIONS"] = f"{ASAN_OPTIONS}:detect_leaks={int(item.path.parent.name != 'window')}"
 
 
 @pytest.fixture(autouse=True)
