@@ -12,7 +12,8 @@ from pathlib import Path
 from fuzz.targets import CASES, TARGETS
 
 DEFAULT_SECONDS = 600
-LIMITS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
+# Leaks are looked for once, at the end: between inputs, a pool thread's own memory can pass for one.
+OPTIONS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-detect_leaks=0"]
 
 
 def children_cpu_time() -> float:
@@ -29,7 +30,7 @@ def fuzz(build: Path, name: str, seconds: int) -> bool:
         for seed in target.seeds(Path(scratch)):
             (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 
-    command = [build / "tests" / "fuzz" / f"fuzz-{target.program}", corpus, *CASES.glob(name), *LIMITS]
+    command = [build / "tests" / "fuzz" / f"fuzz-{target.program}", corpus, *CASES.glob(name), *OPTIONS]
     command += [f"-max_total_time={seconds}", f"-max_len={target.max_length}", f"-artifact_prefix={folder}/"]
     before = children_cpu_time()
     with log.open("w") as out:
@@ -41,7 +42,7 @@ def fuzz(build: Path, name: str, seconds: int) -> bool:
 
 
 def main(build: str, *arguments: str) -> int:
-    # GLib's own allocator hides overruns from ASan, and its caches pass for leaks.
+    # GLib's own allocator hides overruns from ASan.
     os.environ["G_SLICE"] = "always-malloc"
     names = [argument for argument in arguments if not argument.isdigit()]
     seconds = next((int(argument) for argument in arguments if argument.isdigit()), DEFAULT_SECONDS)

@@ -13,7 +13,9 @@ REPORTS = tempfile.TemporaryDirectory(prefix="sanitizer-reports-")
 LOG = f"log_path={REPORTS.name}/report"
 # Tests preload other allocators, for the recorded program to inherit.
 ASAN_OPTIONS = f"{LOG}:verify_asan_link_order=0"
-UNINSTRUMENTED = ("glib-2.0", "gobject-2.0", "gio-2.0", "gtk-4", "pango-1.0", "pangoft2-1.0", "fontconfig")
+UNINSTRUMENTED = (
+    "glib-2.0 gobject-2.0 gio-2.0 gtk-4 pango-1.0 pangocairo-1.0 pangoft2-1.0 fontconfig cairo rsvg-2 X11"
+).split()
 
 # These files reach the threads of the readers, the recorder, symbols and the window.
 THREADED = (
@@ -28,7 +30,8 @@ def pytest_configure(config: pytest.Config) -> None:
     os.environ.update(
         ASAN_OPTIONS=ASAN_OPTIONS,
         UBSAN_OPTIONS=f"{LOG}:halt_on_error=1:print_stacktrace=1",
-        TSAN_OPTIONS=f"{LOG}:suppressions={suppressions}",
+        # Half of a lock inside those libraries goes unseen.
+        TSAN_OPTIONS=f"{LOG}:suppressions={suppressions}:report_mutex_bugs=0",
         G_SLICE="always-malloc",
         TIDEMARK_SANITIZED="1",
     )
@@ -53,4 +56,5 @@ def no_reports() -> Iterator[None]:
         text += report.read_text(errors="replace")
         report.unlink()
     if text:
-        pytest.fail(text, pytrace=False)
+        print(text)  # shown even if another fixture's failure takes this one's place
+        pytest.fail("a sanitizer made a report", pytrace=False)

@@ -54,6 +54,18 @@ gpointer g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
     return acquired(REAL(g_async_queue_timeout_pop)(queue, timeout));
 }
 
+void g_cancellable_cancel(GCancellable *cancellable)
+{
+    if (cancellable)
+        __tsan_release(cancellable);
+    REAL(g_cancellable_cancel)(cancellable);
+}
+
+gboolean g_cancellable_is_cancelled(GCancellable *cancellable)
+{
+    return REAL(g_cancellable_is_cancelled)(cancellable) && acquired(cancellable);
+}
+
 static _Thread_local GDestroyNotify clear_box;
 
 static void acquire_and_clear(gpointer box)
