@@ -125,32 +125,32 @@ void tm_menu_add(GMenu *menu, const char *label, const char *action, const char 
     g_menu_append_item(menu, item);
 }
 
-static gboolean drop_popover(gpointer popover)
+/* A widget keeps its popover: GTK 4.8 crashes if one goes away while the pointer is still on it. */
+static GtkWidget *popover_of(gpointer widget, GtkWidget *holder)
 {
-    if (gtk_widget_get_parent(popover))
-        gtk_widget_unparent(popover);
-    return G_SOURCE_REMOVE;
-}
+    GtkWidget *popover = g_object_get_data(widget, "popover");
 
-/* A menu closes before its item acts, and the item needs the menu's ancestors. */
-static void menu_closed(GtkWidget *popover, GtkWidget *widget)
-{
-    gtk_widget_grab_focus(widget);
-    g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, drop_popover, g_object_ref(popover), g_object_unref);
+    if (!popover) {
+        popover = gtk_popover_menu_new_from_model(NULL);
+        gtk_widget_set_parent(popover, holder);
+        gtk_widget_set_halign(popover, GTK_ALIGN_START);
+        gtk_popover_set_has_arrow(GTK_POPOVER(popover), FALSE);
+        g_signal_connect_object(popover, "closed", G_CALLBACK(gtk_widget_grab_focus), widget,
+                                G_CONNECT_SWAPPED);
+        g_object_set_data(widget, "popover", popover);
+    }
+    return popover;
 }
 
 void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y)
 {
     /* A box looks after any popover that it holds. */
     GtkWidget *holder = gtk_widget_get_ancestor(widget, GTK_TYPE_BOX);
-    GtkWidget *popover = gtk_popover_menu_new_from_model(menu);
+    GtkWidget *popover = popover_of(widget, holder);
 
     gtk_widget_translate_coordinates(widget, holder, x, y, &x, &y);
-    gtk_widget_set_parent(popover, holder);
-    gtk_widget_set_halign(popover, GTK_ALIGN_START);
-    gtk_popover_set_has_arrow(GTK_POPOVER(popover), FALSE);
+    gtk_popover_menu_set_menu_model(GTK_POPOVER_MENU(popover), menu);
     gtk_popover_set_pointing_to(GTK_POPOVER(popover), &(GdkRectangle){(int)x, (int)y, 1, 1});
-    g_signal_connect_object(popover, "closed", G_CALLBACK(menu_closed), widget, 0);
     gtk_popover_popup(GTK_POPOVER(popover));
 }
 
