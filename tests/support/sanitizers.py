@@ -42,7 +42,6 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         items[:] = [item for item in items if item.path.stem in THREADED]
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     """GTK and fontconfig leave blocks behind at exit, with stacks too short to suppress them by."""
     os.environ["ASAN_OPTIONS"] = f"{ASAN_OPTIONS}:detect_leaks={int(item.path.parent.name != 'window')}"
