@@ -78,6 +78,7 @@ class Window:
         settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n")
         self.log = home / "stderr.txt"
         self.last: Json = {}
+        self.pointer = (0, 0)
         self.xdotool("mousemove", 0, 0)
         self.started_at = time.monotonic()
         with self.log.open("w") as log:
@@ -210,12 +211,17 @@ class Window:
         return self.point(self.panel(panel)["plot"], (seconds * 1e9 - start) / (end - start))
 
     def move(self, point: Point) -> None:
+        self.pointer = point
         self.xdotool("mousemove", *point)
         self.peek()
 
     def click(self, target: str | Json | Point, button: int = 1, times: int = 1, holding: str = "") -> None:
-        item = self.find(target) if isinstance(target, str) else target
-        self.move(item if isinstance(item, tuple) else self.point(item))
+        if isinstance(target, str):
+            # A window or menu that is still opening may move.
+            while (point := self.point(self.find(target))) != self.pointer:
+                self.move(point)
+        else:
+            self.move(target if isinstance(target, tuple) else self.point(target))
         click = ["click", "--repeat", times, "--delay", 1, button]
         self.xdotool(*(["keydown", holding, *click, "keyup", holding] if holding else click))
         self.peek()
