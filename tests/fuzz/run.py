@@ -12,7 +12,7 @@ from pathlib import Path
 from fuzz.targets import CASES, TARGETS
 
 DEFAULT_SECONDS = 600
-# Leaks are looked for once, at the end: between inputs, a pool thread's own memory can pass for one.
+# Leaks are looked for once, at the end, so that the one in docs/testing.md does not cut a run short.
 OPTIONS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-detect_leaks=0"]
 
 
