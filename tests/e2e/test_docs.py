@@ -93,3 +93,9 @@ def test_example(words, tmp_path, server, demo):
 def test_examples_are_found():
     found = {example.id.rpartition("-")[0] for example in examples()}
     assert {"command-line.md", "recording.md", "windows.md", "report-help", "diff-help"} <= found
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

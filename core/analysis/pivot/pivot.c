@@ -88,6 +88,8 @@ void tm_pivot_free(TmPivot *pivot)
         tm_vector_clear(&pivot->blocks[lane]);
         tm_vector_clear(&pivot->before_blocks[lane]);
     }
+    tm_vector_clear(&pivot->crossed[0]);
+    tm_vector_clear(&pivot->crossed[1]);
     tm_vector_clear(&pivot->slots);
     tm_vector_clear(&pivot->slot_lanes);
     tm_vector_clear(&pivot->slot_starts);

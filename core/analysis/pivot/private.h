@@ -54,6 +54,7 @@ struct _TmPivot {
     TmTallies slots;
     TmTallies blocks[TM_N_LANES];        /* empty for a lane without slots */
     TmTallies before_blocks[TM_N_LANES]; /* prefix sums */
+    TM_VECTOR(TmAmount) crossed[2];      /* by class, for each edge; see tally.c */
 
     GHashTable *row_lists;                /* see singles.c */
     TM_VECTOR(double) weight_before_slot; /* see legend.c */

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 
 #define BLOCKS_PER_TASK 1024
+#define LOOK_AHEAD 32
 
 typedef struct {
     guint32 start;
@@ -99,31 +100,110 @@ static void move(TmPivot *pivot, TmSpan span)
     pivot->span = span;
 }
 
+/* A jump counts all that is allocated in the range as Transient, which takes only sums by class,
+ * and then corrects for the few rows that are live at an edge. */
 typedef struct {
     TmPivot *pivot;
-    const TmAmount *before; /* NULL for none */
+    TmSpan start; /* at two checkpoints */
+    TmSpan span;
+    const TmAmount *before; /* the totals at those checkpoints; NULL for none */
     const TmAmount *through;
-} Restart;
+    TmIds lasting[2]; /* crossed rows that are live at an edge of either span */
+} Jump;
 
-/* Counts all that was allocated between two checkpoints as Transient. */
+static void sum_crossed_rows(const Jump *jump, gboolean at_end)
+{
+    const TmPivot *pivot = jump->pivot;
+    TmAmount *sums = pivot->crossed[at_end].data;
+    guint32 old = at_end ? jump->start.to.allocs : jump->start.from.allocs;
+    guint32 now = at_end ? jump->span.to.allocs : jump->span.from.allocs;
+    int sign = (now > old) == at_end ? 1 : -1;
+
+    for (guint32 row = MIN(old, now), end = MAX(old, now); row < end; row++) {
+        TmAmount *sum = &sums[pivot->class_of_row[row]];
+        sum->size += tm_table_size(pivot->table, row) * sign;
+        sum->count += sign;
+    }
+}
+
+static void find_lasting_rows(Jump *jump, guint part)
+{
+    const TmTable *table = jump->pivot->table;
+    TmSpan old = jump->start;
+    TmSpan span = jump->span;
+    Crossed rows = crossed_rows(old, span);
+    Interval frees = crossed_frees(old, span).parts[part];
+    TmEdge edges[] = {old.from, old.to, span.from, span.to};
+
+    /* In runs that no edge cuts, within which one comparison tells a row that ends before any. */
+    for (guint32 row = rows.parts[part].start; row < rows.parts[part].end;) {
+        TmEdge next = {rows.parts[part].end, TM_NONE};
+        for (guint i = 0; i < G_N_ELEMENTS(edges); i++)
+            if (edges[i].allocs > row)
+                next = (TmEdge){MIN(next.allocs, edges[i].allocs), MIN(next.frees, edges[i].frees)};
+        for (const guint32 *numbers = table->free_number.data; row < next.allocs; row++)
+            if (G_UNLIKELY(numbers[row] >= next.frees))
+                tm_vector_push(&jump->lasting[part], row);
+    }
+    for (const guint32 *freed = table->freed_row.data; frees.start < frees.end; frees.start++)
+        if (G_UNLIKELY(!was_crossed(rows, freed[frees.start])))
+            tm_vector_push(&jump->lasting[part], freed[frees.start]);
+}
+
+static void look_at_crossed(guint task, gpointer jump)
+{
+    if (task < 2)
+        sum_crossed_rows(jump, task == 1);
+    else
+        find_lasting_rows(jump, task - 2);
+}
+
+/* Leaves the class's entries in `crossed` zero for the next jump. */
+static inline TmAmount take_allocated(const Jump *jump, guint32 class_id)
+{
+    TmAmount *left = &jump->pivot->crossed[0].data[class_id];
+    TmAmount *right = &jump->pivot->crossed[1].data[class_id];
+    TmAmount through = jump->through ? jump->through[class_id] : (TmAmount){0};
+    TmAmount before = jump->before ? jump->before[class_id] : (TmAmount){0};
+    TmAmount sum = {through.size - before.size + left->size + right->size,
+                    through.count - before.count + left->count + right->count};
+
+    /* Pages that are only read take no memory. */
+    if (left->count | right->count)
+        *left = *right = (TmAmount){0};
+    return sum;
+}
+
+G_ALWAYS_INLINE static inline void prefetch_class(const Jump *jump, guint32 class_id)
+{
+    __builtin_prefetch(&jump->pivot->slot_of_class.data[class_id]);
+    __builtin_prefetch(&jump->pivot->crossed[0].data[class_id]);
+    __builtin_prefetch(&jump->pivot->crossed[1].data[class_id]);
+    if (jump->through)
+        __builtin_prefetch(&jump->through[class_id]);
+    if (jump->before)
+        __builtin_prefetch(&jump->before[class_id]);
+}
+
 static void restart_blocks(guint task, gpointer data)
 {
-    const Restart *restart = data;
-    TmPivot *pivot = restart->pivot;
+    const Jump *jump = data;
+    TmPivot *pivot = jump->pivot;
     guint32 first = task * BLOCKS_PER_TASK * TM_SLOT_BLOCK;
     guint32 last = MIN(first + BLOCKS_PER_TASK * TM_SLOT_BLOCK, tm_pivot_n_slots(pivot));
 
     for (guint32 slot = first; slot < last; slot++) {
         TmAmount sum = {0};
-        for (guint32 i = pivot->slot_starts.data[slot];
-             restart->through && i < pivot->slot_starts.data[slot + 1]; i++) {
+        for (guint32 i = pivot->slot_starts.data[slot]; i < pivot->slot_starts.data[slot + 1];
+             i++) {
             guint32 class_id = pivot->classes.data[i];
+            if (i + LOOK_AHEAD < pivot->classes.len)
+                prefetch_class(jump, pivot->classes.data[i + LOOK_AHEAD]);
             if (!(pivot->slot_of_class.data[class_id].kinds & 1 << TM_AIFI))
                 break;
-            sum.size += restart->through[class_id].size -
-                        (restart->before ? restart->before[class_id].size : 0);
-            sum.count += restart->through[class_id].count -
-                         (restart->before ? restart->before[class_id].count : 0);
+            TmAmount own = take_allocated(jump, class_id);
+            sum.size += own.size;
+            sum.count += own.count;
         }
         TmTally *block = &pivot->blocks[pivot->slot_lanes.data[slot]].data[slot / TM_SLOT_BLOCK];
         pivot->slots.data[slot] = (TmTally){.size[TM_AIFI] = sum.size, .count[TM_AIFI] = sum.count};
@@ -132,31 +212,62 @@ static void restart_blocks(guint task, gpointer data)
     }
 }
 
-static void jump(TmPivot *pivot, guint from, guint to)
+static inline void add_lasting(TmPivot *pivot, TmSlotRef ref, TmKind kind, guint32 count,
+                               gint64 size)
+{
+    if (kind != TM_AIFI)
+        add(pivot, ref, kind, count, size);
+    if (kind == TM_AIFO)
+        add(pivot, ref, TM_AIFI, -count, -size);
+}
+
+static void add_survivors(TmPivot *pivot, guint from, guint to)
 {
     const TmSegment *segments = pivot->checkpoints->segments;
-    Restart restart = {pivot, from ? segments[from - 1].allocated.data : NULL,
-                       from < to ? segments[to - 1].allocated.data : NULL};
+
+    for (guint began = 0; began < to; began++) {
+        for (gsize i = 0; i < segments[began].survivors.len; i++) {
+            TmSurvivors survivors = segments[began].survivors.data[i];
+            if (survivors.freed_in >= from)
+                add_lasting(pivot, pivot->slot_of_class.data[survivors.class_id],
+                            (began < from) * 2 + (survivors.freed_in >= to), survivors.amount.count,
+                            survivors.amount.size);
+        }
+    }
+}
+
+static void jump_to(TmPivot *pivot, TmSpan span, guint from, guint to)
+{
+    const TmCheckpoints *checkpoints = pivot->checkpoints;
+    Jump jump = {pivot, {checkpoints->edges[from], checkpoints->edges[to]}, span};
+
+    if (from < to) {
+        jump.before = from ? checkpoints->segments[from - 1].allocated.data : NULL;
+        jump.through = checkpoints->segments[to - 1].allocated.data;
+    }
+    tm_vector_resize(&pivot->crossed[0], pivot->slot_of_class.len);
+    tm_vector_resize(&pivot->crossed[1], pivot->slot_of_class.len);
+    tm_parallel(4, look_at_crossed, &jump);
 
     for (guint lane = 0; lane < TM_N_LANES; lane++)
         if (pivot->blocks[lane].len)
             memset(pivot->blocks[lane].data, 0, pivot->blocks[lane].len * sizeof(TmTally));
     tm_parallel(tm_pivot_n_slots(pivot) / (BLOCKS_PER_TASK * TM_SLOT_BLOCK) + 1, restart_blocks,
-                &restart);
+                &jump);
+    add_survivors(pivot, from, to);
 
-    for (guint began = 0; began < to; began++) {
-        for (gsize i = 0; i < segments[began].survivors.len; i++) {
-            TmSurvivors survivors = segments[began].survivors.data[i];
-            TmSlotRef ref = pivot->slot_of_class.data[survivors.class_id];
-            TmKind kind = (began < from) * 2 + (survivors.freed_in >= to);
-            if (survivors.freed_in < from || kind == TM_AIFI)
-                continue;
-            add(pivot, ref, kind, survivors.amount.count, survivors.amount.size);
-            if (kind == TM_AIFO)
-                add(pivot, ref, TM_AIFI, -survivors.amount.count, -survivors.amount.size);
+    for (guint part = 0; part < 2; part++) {
+        for (gsize i = 0; i < jump.lasting[part].len; i++) {
+            guint32 row = jump.lasting[part].data[i];
+            guint32 free_number = pivot->table->free_number.data[row];
+            TmSlotRef ref = tm_pivot_row_slot(pivot, row);
+            gint64 size = tm_table_size(pivot->table, row);
+            add_lasting(pivot, ref, tm_span_kind(jump.start, row, free_number), -1, -size);
+            add_lasting(pivot, ref, tm_span_kind(span, row, free_number), 1, size);
         }
+        tm_vector_clear(&jump.lasting[part]);
     }
-    pivot->span = (TmSpan){pivot->checkpoints->edges[from], pivot->checkpoints->edges[to]};
+    pivot->span = span;
 }
 
 static inline void add_tally(TmTally *sum, const TmTally *tally, int sign)
@@ -177,9 +288,10 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
 
     if (memcmp(&span, &pivot->span, sizeof span) == 0)
         return;
-    if (pivot->classes.len / 2 + checkpoints->n_survivors + move_cost(nearest, span) < cost)
-        jump(pivot, from, to);
-    move(pivot, span);
+    if (pivot->classes.len / 2 + checkpoints->n_survivors + move_cost(nearest, span) / 3 < cost)
+        jump_to(pivot, span, from, to);
+    else
+        move(pivot, span);
 
     for (guint lane = 0; lane < TM_N_LANES; lane++) {
         TmTally sum = {0};
