@@ -30,7 +30,7 @@ typedef struct {
     gpointer states[G_N_ELEMENTS(readers)];
     gboolean begun[G_N_ELEMENTS(readers)];
 
-    GThreadPool *decompressor; /* of one thread, so chunks keep their order */
+    GAsyncQueue *fetched; /* chunks, and then the load itself to end them */
     ZSTD_DCtx *zstd;
     TmBytes packed_events;
     GAsyncQueue *decompressed;
@@ -48,10 +48,8 @@ static gboolean recognise(const guint8 *head, gsize length)
            memcmp(head, TM_NATIVE_MAGIC, TM_NATIVE_MAGIC_SIZE) == 0;
 }
 
-static void decompress(gpointer item, gpointer data)
+static void decompress(Load *load, Chunk *chunk)
 {
-    Chunk *chunk = item;
-    Load *load = data;
     gboolean has_events = tm_chunk_is(chunk->header.type, "EVTS");
     TmBytes *out = has_events ? &load->packed_events : &chunk->content;
 
@@ -63,6 +61,15 @@ static void decompress(gpointer item, gpointer data)
         chunk->intact =
             tm_event_columns_unpack(&(TmCursor){out->data, out->data + out->len}, &chunk->content);
     g_async_queue_push(load->decompressed, chunk);
+}
+
+static gpointer decompress_fetched(gpointer data)
+{
+    Load *load = data;
+
+    for (gpointer chunk; (chunk = g_async_queue_pop(load->fetched)) != load;)
+        decompress(load, chunk);
+    return NULL;
 }
 
 /* FALSE at the end of what can be read. */
@@ -139,7 +146,9 @@ static gboolean read_chunks(Load *load, GError **error)
         if (more && n_fetched - n_applied < N_BUFFERS) {
             Chunk *chunk = &load->chunks[n_fetched % N_BUFFERS];
             more = fetch_chunk(load, chunk, &cause);
-            n_fetched += more && g_thread_pool_push(load->decompressor, chunk, &cause);
+            if (more)
+                g_async_queue_push(load->fetched, chunk);
+            n_fetched += more;
         } else if (n_applied++ < n_fetched) {
             apply_chunk(load, g_async_queue_pop(load->decompressed));
         } else {
@@ -173,11 +182,14 @@ static gboolean read_trace(TmSource *source, TmTraceBuilder *builder, GError **e
     if (!read_version(source, error))
         return FALSE;
 
-    Load load = {source, builder, .zstd = ZSTD_createDCtx(), .decompressed = g_async_queue_new()};
-    load.decompressor = g_thread_pool_new(decompress, &load, 1, FALSE, NULL);
+    Load load = {source, builder, .fetched = g_async_queue_new(), .zstd = ZSTD_createDCtx(),
+                 .decompressed = g_async_queue_new()};
+    GThread *decompressor = g_thread_new("tm-decompress", decompress_fetched, &load);
 
     gboolean succeeded = read_chunks(&load, error);
-    g_thread_pool_free(load.decompressor, TRUE, TRUE);
+    g_async_queue_push_front(load.fetched, &load);
+    g_thread_join(decompressor);
+    g_async_queue_unref(load.fetched);
     g_async_queue_unref(load.decompressed);
     ZSTD_freeDCtx(load.zstd);
     tm_vector_clear(&load.packed_events);
