@@ -1,24 +1,14 @@
 /* Text that starts with `<` is read as a profile and as stack tags; other text is a query. */
-#include <stdint.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "formats/profiles/profile.h"
 #include "formats/profiles/query.h"
+#include "fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void read_as_files(const uint8_t *data, size_t size)
+static void read_as_files(const char *path)
 {
-    int fd = memfd_create("profile", 0);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    TmProfile *profile = tm_profile_load(path, NULL);
 
-    if (write(fd, data, size) == (ssize_t)size) {
-        TmProfile *profile = tm_profile_load(path, NULL);
-        g_clear_pointer(&profile, tm_profile_free);
-        tm_stack_tags_unref(tm_stack_tags_load(path, NULL));
-    }
-    close(fd);
+    g_clear_pointer(&profile, tm_profile_free);
+    tm_stack_tags_unref(tm_stack_tags_load(path, NULL));
 }
 
 static void read_as_query(const char *text, TmTableKind table)
@@ -41,12 +31,12 @@ static void read_as_query(const char *text, TmTableKind table)
     g_assert_cmpstr(printed, ==, reprinted);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
     g_autofree char *text = g_strndup((const char *)data, size);
 
     if (size && data[0] == '<')
-        read_as_files(data, size);
+        read_as_files(fuzz_file(data, size));
     else if (text)
         read_as_query(text, size % TM_N_TABLES);
     return 0;

@@ -1,6 +1,5 @@
+#include "fuzz.h"
 #include "symbols/pdb/undecorate.h"
-
-int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {

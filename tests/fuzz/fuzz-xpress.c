@@ -1,6 +1,5 @@
 #include "formats/etl/xpress.h"
-
-int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
+#include "fuzz.h"
 
 /* The first two bytes choose the output's size, which is exact so that any overshoot shows. */
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)

@@ -1,9 +1,10 @@
 # targets.py says which program and which seeds each name of `./dev fuzz` stands for.
 fuzz_programs = {
-  'native': files('fuzz-native.c', 'open-trace.c'),
+  'native': files('fuzz-native.c', 'file.c', 'open-trace.c'),
   'pdb': files('fuzz-pdb.c'),
-  'query': files('fuzz-query.c'),
-  'trace': files('fuzz-trace.c', 'open-trace.c'),
+  'query': files('fuzz-query.c', 'file.c'),
+  'suppressions': files('fuzz-suppressions.c', 'file.c'),
+  'trace': files('fuzz-trace.c', 'file.c', 'open-trace.c'),
   'undecorate': files('fuzz-undecorate.c'),
   'xpress': files('fuzz-xpress.c'),
 }

@@ -1,6 +1,3 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "analysis/explorer.h"
 #include "formats/open.h"
 #include "fuzz.h"
@@ -41,17 +38,14 @@ static void explore(TmTrace *trace, TmTableKind table)
 
 void fuzz_open_trace(const guint8 *data, gsize size)
 {
-    int fd = memfd_create("trace", 0);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    const char *path = fuzz_file(data, size);
     g_autoptr(GError) error = NULL;
 
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-    g_assert_cmpint(write(fd, data, size), ==, (gssize)size);
 
     g_autoptr(TmTrace) trace = tm_trace_open(path, NULL, NULL, &error);
     g_assert_true(trace ? !error : error && g_str_has_prefix(error->message, path));
     for (TmTableKind table = 0; trace && table < TM_N_TABLES; table++)
         if (trace->tables[table])
             explore(trace, table);
-    close(fd);
 }

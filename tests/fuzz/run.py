@@ -3,22 +3,36 @@
 import hashlib
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from fuzz.targets import CASES, TARGETS
 
 DEFAULT_SECONDS = 600
-# Leaks are looked for once, at the end, so that the one in docs/testing.md does not cut a run short.
-OPTIONS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-detect_leaks=0"]
+OPTIONS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-print_final_stats=1"]
 
 
-def children_cpu_time() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def cpu_time(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def run_for(command: list[str], seconds: int, log: Path) -> tuple[int, float]:
+    """Gives the status and CPU time. libFuzzer's own limit counts the clock's time, which a loaded machine wastes."""
+    stop_file = log.with_name("stop")
+    stop_file.unlink(missing_ok=True)
+    used = 0.0
+    command = [*command, f"-stop_file={stop_file}"]
+    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as fuzzer:
+        while fuzzer.poll() is None:
+            used = cpu_time(fuzzer.pid)
+            if used >= seconds:
+                stop_file.write_text("stop")
+            time.sleep(0.5)
+    return fuzzer.returncode, used
 
 
 def fuzz(build: Path, name: str, seconds: int) -> bool:
@@ -31,13 +45,11 @@ def fuzz(build: Path, name: str, seconds: int) -> bool:
             (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 
     command = [build / "tests" / "fuzz" / f"fuzz-{target.program}", corpus, *CASES.glob(name), *OPTIONS]
-    command += [f"-max_total_time={seconds}", f"-max_len={target.max_length}", f"-artifact_prefix={folder}/"]
-    before = children_cpu_time()
-    with log.open("w") as out:
-        status = subprocess.run([*map(str, command), "-print_final_stats=1"], stdout=out, stderr=out).returncode
+    command += [f"-max_len={target.max_length}", f"-artifact_prefix={folder}/"]
+    status, used = run_for(list(map(str, command)), seconds, log)
     runs = re.search(r"number_of_executed_units: (\d+)", log.read_text(errors="replace"))
     outcome = f"FAULT, see {log}" if status else "no fault"
-    print(f"{name}: {runs[1] if runs else 0} runs, {children_cpu_time() - before:.0f} s of CPU, {outcome}", flush=True)
+    print(f"{name}: {runs[1] if runs else 0} runs, {used:.0f} s of CPU, {outcome}", flush=True)
     return status == 0
 
 

@@ -91,6 +91,12 @@ def query_seeds(scratch: Path) -> Iterator[bytes]:
     yield from files(CORPUS, "*/*/VirtualAlloc.*")
 
 
+def suppressions_seeds(scratch: Path) -> Iterator[bytes]:
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "latin-1"):
+        yield "# déjà vu\r\n Leak: ^ma*n$\nleak:aab$\rleak:/bin/\nrace:other\n".encode(encoding)
+    yield from files(CORPUS, "heaptrack/suppressions.txt")
+
+
 TARGETS = {
     "xpress": Target("xpress", 4096, xpress_seeds),
     "etl": Target("trace", 16384, etl_seeds),
@@ -98,5 +104,6 @@ TARGETS = {
     "undecorate": Target("undecorate", 4096, undecorate_seeds),
     "heaptrack": Target("trace", 8192, heaptrack_seeds),
     "query": Target("query", 16384, query_seeds),
+    "suppressions": Target("suppressions", 4096, suppressions_seeds),
     "native": Target("native", 65536, native_seeds),
 }
