@@ -26,8 +26,6 @@ static void outlive_signals(void)
     for (guint i = 0; i < G_N_ELEMENTS(numbers); i++)
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
-    /* Were it ignored, the command's exit status would be lost. */
-    signal(SIGCHLD, SIG_DFL);
 }
 
 static void forward_signal(const TmRecordingProgress *progress, gpointer data)

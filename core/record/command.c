@@ -160,6 +160,16 @@ static G_NORETURN void run_child(const TmCommand *command, int socket, const sig
     _exit(EXIT_FAILURE);
 }
 
+/* While SIGCHLD is ignored, the kernel throws exit statuses away. The command has inherited that
+ * by now, as it would alone. */
+static void keep_exit_statuses(void)
+{
+    struct sigaction action;
+
+    if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
+}
+
 GPid tm_command_fork(TmCommand *command, GError **error)
 {
     int sockets[2];
@@ -179,6 +189,7 @@ GPid tm_command_fork(TmCommand *command, GError **error)
         run_child(command, sockets[1], &mask);
     }
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    keep_exit_statuses();
     close(sockets[1]);
     command->socket = sockets[0];
     if (pid < 0)
