@@ -70,7 +70,21 @@ void tm_new_hooks_start(void)
         means_malloc[i] = standard || tm_span_holds(tm_allocator_span, (uintptr_t)real[i]);
 }
 
-/* A plugin's standard library lies outside the scope that RTLD_NEXT searches. */
+bool tm_new_hooks_withdraw(void)
+{
+    const struct link_map *own = tm_module_at(&tm_recorder);
+    bool succeeded = true;
+
+    /* The loader passes over a symbol whose value is 0. */
+    for (unsigned i = 0; i < N_OPERATORS; i++)
+        if (!real[i])
+            succeeded &=
+                tm_module_write(own, &tm_find_symbol(own, tm_operator_names[i])->st_value, 0);
+    return succeeded;
+}
+
+/* What libc loads by itself, such as a name service in C++, is bound to these hooks. Its standard
+ * library lies outside the scope that RTLD_NEXT searches. */
 static Operator find_real(unsigned number)
 {
     static const char *const libraries[] = {"libstdc++.so.6", "libc++.so.1"};

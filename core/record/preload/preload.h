@@ -216,6 +216,9 @@ void tm_heap_free(void *block);
 extern const char *const tm_operator_names[];
 
 void tm_new_hooks_start(void);
+/* Hides the operators that only this library defines, which would take the place of a plugin's
+ * own. False if the system refuses. */
+bool tm_new_hooks_withdraw(void);
 
 /* redirects.c */
 

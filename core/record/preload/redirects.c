@@ -199,9 +199,14 @@ void tm_redirects_start(void)
         tm_process_problem(TM_PROBLEM_UNREDIRECTED, NULL);
 }
 
-static void redirect_libc(void)
+static void prepare_for_plugins(void)
 {
-    if (!redirect_functions(tm_module_at(gnu_get_libc_version()), tm_standard_functions))
+    bool succeeded = tm_new_hooks_withdraw();
+
+    if (tm_recorder.heap)
+        succeeded &=
+            redirect_functions(tm_module_at(gnu_get_libc_version()), tm_standard_functions);
+    if (!succeeded)
         tm_process_problem(TM_PROBLEM_UNREDIRECTED, NULL);
 }
 
@@ -216,8 +221,7 @@ static void prepare_to_open(void)
 
     if (!real_dlopen)
         tm_find_openers();
-    if (tm_recorder.heap)
-        pthread_once(&once, redirect_libc);
+    pthread_once(&once, prepare_for_plugins);
 }
 
 void *tm_before_dlopen(uintptr_t path)
