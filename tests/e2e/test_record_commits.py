@@ -26,6 +26,7 @@ def meanings(tmp_path_factory):
         ("remap", "direct", [(5 * MB, "realloc"), (7 * MB, "")]),
         ("move_break", "direct", [(MB, ""), (MB, "free")]),
         ("through_syscall", "direct", [(PAGE, "")]),
+        ("with_protection_key", "direct", [(MB, ""), (MB, "free")]),
     ],
 )
 def test_meanings(meanings, function, kind, expected):

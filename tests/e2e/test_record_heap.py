@@ -25,7 +25,7 @@ def fates(recording, function):
 def test_malloc_family(tmp_path, allocator):
     program = compile_program(tmp_path, "heap.c", "-Wl,--no-as-needed", *ALLOCATORS[allocator])
     recording = record(tmp_path, program, "family")
-    never_freed = {(size, "") for size in (1001, 100004, 1005, 1024, 1007, 1008, 1009, 1010)}
+    never_freed = {(size, "") for size in (1001, 100004, 1005, 1024, 1007, 1008, 4096, 1009, 1010)}
     assert fates(recording, "family") == never_freed | {(1002, "free"), (1003, "realloc")}
     assert recording.notices() == ""
     assert "allocator" in {row["commit-kind"] for row in recording.rows("commit", "commit-kind")}
@@ -86,6 +86,24 @@ def test_failed_new_throws(tmp_path):
 def test_programs_own_operators_stay_in_use(tmp_path):
     recording = record(tmp_path, compile_program(tmp_path, "cxx.cpp", "-DOWN_OPERATORS"), "operators")
     assert {(7001 + 16, "free"), (7002 + 16, "free"), (7004 + 16, "")} <= fates(recording, "operators")
+
+
+def test_a_c_programs_plugin_keeps_its_own_operators(tmp_path):
+    plugin = compile_program(tmp_path, "cxx.cpp", "-DOWN_OPERATORS", "-shared", "-fPIC")
+    script = f"from ctypes import *; CDLL('{plugin}').main(2, (c_char_p * 3)(b'', b'operators'))"
+    recording = record(tmp_path, PYTHON[0], "-c", script)
+    assert {(7001 + 16, "free"), (7002 + 16, "free"), (7004 + 16, "")} <= fates(recording, "operators")
+
+
+def test_exceptions_pass_through_recorded_frames(tmp_path):
+    recording = scenario(tmp_path, "cxx", "exceptions")
+    assert recording.output == "." * 100
+    rows = cli.report(recording.trace, "heap", "freed-by", "--filter", "stack=throw_from")
+    assert [(row["freed-by"], row["count"]) for row in rows] == [("free", "600")]
+
+
+def test_allocation_while_the_loader_is_locked(tmp_path):
+    assert [functions(row)[-1] for row in scenario(tmp_path, "heap", "loader-lock").of_size(3001)] == ["leak_once"]
 
 
 def test_errno_is_kept(tmp_path):

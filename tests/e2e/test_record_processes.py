@@ -13,8 +13,9 @@ from contextlib import contextmanager
 import pytest
 
 from support import cli
-from support.paths import BUILD, CLI
+from support.paths import BUILD, CLI, ROOT
 from support.recording import PROGRAMS, SOURCES, Recording, compile_program, functions, record, scenario
+from support.window import Window, display
 
 PROCESSES = PROGRAMS / "record-processes"
 
@@ -37,9 +38,21 @@ def test_every_way_to_have_a_child(tmp_path):
     assert recording.notices() == ""
 
 
-def test_exec_ends_the_commands_blocks(tmp_path):
-    recording = scenario(tmp_path, "processes", "becomes-another")
+@pytest.mark.parametrize("name", ["becomes-another", "execs-from-thread"])
+def test_exec_ends_the_commands_blocks(tmp_path, name):
+    recording = scenario(tmp_path, "processes", name)
     assert [recording.of_size(size, "freed-by")[0]["freed-by"] for size in (6007, 6008)] == ["exit", ""]
+    assert recording.notices() == ""
+
+
+def test_ignored_signals_stay_ignored(tmp_path):
+    def ignore():
+        for number in signal.SIGCHLD, signal.SIGHUP, signal.SIGPIPE:
+            signal.signal(number, signal.SIG_IGN)
+
+    command = ["grep", "SigIgn", "/proc/self/status", "absent"]
+    alone = subprocess.run(command, capture_output=True, text=True, preexec_fn=ignore)
+    assert record(tmp_path, *command, status=2, preexec_fn=ignore).output == alone.stdout
 
 
 def test_fork_from_threads(tmp_path):
@@ -188,6 +201,8 @@ def test_static_program(tmp_path):
     recording = record(tmp_path, "sh", "-c", f"{program} on-cue 0", input="\n")
     assert recording.output == "ready\ndone\n"
     assert f"{program} is statically linked" in recording.notices()
+    script = f"import os; os.execve(os.open('{program}', os.O_RDONLY), ['program', 'leak', '1'], {{}})"
+    assert "/proc/self/fd/3 is statically linked" in record(tmp_path, "/usr/bin/python3", "-c", script).notices()
 
 
 def test_setuid_program(tmp_path):
@@ -292,3 +307,21 @@ def test_real_programs_run_as_alone(tmp_path, name):
     assert (recording.output, recording.errors) == (alone.stdout, alone.stderr)
     # rustc has jemalloc built in, and ldd tries the 32-bit loader.
     assert set(re.findall(r"notice (\S+)", recording.notices())) <= {"built-in-allocators", "foreign-programs"}
+
+
+@pytest.mark.skipif("TIDEMARK_SANITIZED" in os.environ, reason="GTK's leaks would fail it")
+def test_tidemarks_own_window_runs_as_alone(tmp_path):
+    def drilled_table(home, launcher):
+        with Window(screen, home, ROOT / "tests/fixtures/version-1.tidemark", launcher=launcher) as window:
+            window.click(window.item(lambda state: state["panels"][0]["rows"][0]))
+            window.keys("Right", "Right", "Right")
+            window.wait(lambda state: state["panels"][0]["rows"][2])
+            rows = [(row["text"], row["cells"]) for row in window.panel()["rows"]]
+        return rows, window.log.read_text()
+
+    recording = Recording(tmp_path / "trace", "", "")
+    with display() as screen:
+        alone = drilled_table(tmp_path / "alone", [])
+        assert drilled_table(tmp_path / "recorded", [CLI, "record", "-qo", recording.trace, "--"]) == alone
+    assert cli.report(recording.trace, "heap", "process", "--filter", "stack=tidemark!tm_trace_open")
+    assert recording.notices() == ""

@@ -78,6 +78,18 @@ def test_categories_and_totals_agree_with_smaps(pages, launcher, tmp_path):
     assert at_exit["Heap"] < MB and 4 * MB <= at_exit["Anonymous"] < 6 * MB
 
 
+def test_the_recorders_own_memory_is_left_out(pages, tmp_path):
+    def anonymous_bytes(smaps):
+        by_name = resident_by_name(smaps)
+        return by_name[""] + by_name["[anon:tidemark]"]
+
+    alone = anonymous_bytes(subprocess.check_output([pages, "deep-threads"], text=True))
+    trace, result = record(tmp_path, pages, "deep-threads")
+    assert anonymous_bytes(result.stdout) > alone + 6 * MB
+    kinds = sizes(trace, "page-category")
+    assert kinds["Anonymous"] + kinds["Stack"] + kinds["Heap"] == pytest.approx(alone, abs=MB / 2)
+
+
 def test_pages_are_on_a_list_where_the_kernel_tells(pages, launcher, tmp_path):
     trace, _ = record(tmp_path, pages, launcher=launcher)
     lists = sizes(trace, "page-list")

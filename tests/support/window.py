@@ -6,7 +6,7 @@ import re
 import select
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -66,7 +66,10 @@ def isolated_environment(screen: str, home: Path) -> dict[str, str]:
 class Window:
     """A running `tidemark`. Leaving a `with` block quits it, and checks that it ended well."""
 
-    def __init__(self, screen: str, home: Path, *arguments: object, environment: Mapping[str, str] | None = None):
+    def __init__(
+        self, screen: str, home: Path, *arguments: object,
+        environment: Mapping[str, str] | None = None, launcher: Sequence[object] = (),
+    ):
         self.environment = {
             **isolated_environment(screen, home),
             "G_DEBUG": "fatal-criticals",
@@ -82,7 +85,7 @@ class Window:
         self.xdotool("mousemove", 0, 0)
         self.started_at = time.monotonic()
         with self.log.open("w") as log:
-            command = [str(WINDOW), *map(str, arguments)]
+            command = list(map(str, [*launcher, WINDOW, *arguments]))
             pipe = subprocess.PIPE
             self.process = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home

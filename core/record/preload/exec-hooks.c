@@ -2,6 +2,7 @@
 #include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
@@ -12,6 +13,7 @@
 
 /* posix_spawn() leaves its child about 32 KB of stack. */
 #define MAX_ON_STACK 8192
+#define DESCRIPTORS "/proc/self/fd/"
 
 /* A vfork child borrows its parent's memory, and with it the parent's identity in the trace. */
 static bool is_own_process(void)
@@ -54,6 +56,21 @@ static bool should_inject(const char *path, char *const *environment)
     return !problem || problem == TM_PROBLEM_STATIC;
 }
 
+/* A path to the file that execveat() would run. */
+static const char *path_through(int folder, const char *path, char *buffer)
+{
+    char digits[sizeof "2147483647"] = "";
+    char *first = &digits[sizeof digits - 1];
+
+    if (folder < 0 || *path == '/' || strlen(path) >= PATH_MAX)
+        return path;
+    do
+        *--first = (char)('0' + folder % 10);
+    while (folder /= 10);
+    stpcpy(stpcpy(stpcpy(stpcpy(buffer, DESCRIPTORS), first), *path ? "/" : ""), path);
+    return buffer;
+}
+
 long tm_exec(int folder, const char *path, char *const *arguments, char *const *environment,
              int flags)
 {
@@ -61,10 +78,11 @@ long tm_exec(int folder, const char *path, char *const *arguments, char *const *
     /* A search of PATH tries many files that are not there. */
     bool is_hopeless = is_plain && tm_syscall(SYS_access, path, F_OK) == -ENOENT;
     bool replaces_process = !is_hopeless && is_own_process();
+    const char *program = is_plain ? path : path_through(folder, path, alloca(2UL * PATH_MAX));
     void *mapped = NULL;
     size_t size = 0;
 
-    if (!is_hopeless && should_inject(path, environment)) {
+    if (!is_hopeless && should_inject(program, environment)) {
         const char *library = tm_recorder.session->library;
         size = tm_injection_size(environment, library);
         void *memory = size <= MAX_ON_STACK ? alloca(size) : (mapped = tm_private_memory(size));

@@ -32,7 +32,7 @@ void *tm_private_memory(size_t size)
 
     if (tm_syscall_failed(memory))
         return NULL;
-    /* Few kernels keep the name, so the flags "dd nr rr" in smaps also tell this memory. */
+    /* Few kernels keep the name, so the flags "rr dd" in smaps also tell this memory. */
     tm_syscall(SYS_madvise, memory, size, MADV_DONTDUMP);
     tm_syscall(SYS_madvise, memory, size, MADV_RANDOM);
     tm_syscall(SYS_prctl, PR_SET_VMA, PR_SET_VMA_ANON_NAME, memory, size, "tidemark");

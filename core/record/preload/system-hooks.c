@@ -13,6 +13,8 @@
 
 #include "record/preload/preload.h"
 
+#define NO_KEY (-1)
+
 /* libc's note of the break, which sbrk() relies on. */
 extern void *__curbrk;
 
@@ -71,9 +73,10 @@ static long hook_munmap(uintptr_t address, size_t size)
     return with_errno(tm_syscall(SYS_munmap, address, size));
 }
 
-static long protect(const TmRegisters *caller, long address, size_t size, int protection)
+static long protect(const TmRegisters *caller, long address, size_t size, int protection, int key)
 {
-    long result = tm_syscall(SYS_mprotect, address, size, protection);
+    long result = tm_syscall(key == NO_KEY ? SYS_mprotect : SYS_pkey_mprotect, address, size,
+                             protection, key);
 
     if (result == 0 && (protection & PROT_WRITE))
         record(TM_RECORD_PROTECT, TM_FLAG_WRITABLE, address, size, caller);
@@ -86,7 +89,15 @@ static long hook_mprotect(long address, size_t size, int protection)
 {
     TmRegisters caller = TM_CALLER();
 
-    return protect(&caller, address, size, protection);
+    return protect(&caller, address, size, protection, NO_KEY);
+}
+
+/* libc never calls this one itself, so it needs no patch. */
+TM_EXPORT int pkey_mprotect(void *addr, size_t len, int prot, int pkey)
+{
+    TmRegisters caller = TM_CALLER();
+
+    return (int)protect(&caller, (long)addr, len, prot, pkey);
 }
 
 static long remap(const TmRegisters *caller, long old, size_t old_size, size_t size, int flags,
@@ -162,7 +173,9 @@ TM_EXPORT long syscall(long sysno, ...)
     case SYS_munmap:
         return hook_munmap(a[0], a[1]);
     case SYS_mprotect:
-        return protect(&caller, a[0], a[1], (int)a[2]);
+        return protect(&caller, a[0], a[1], (int)a[2], NO_KEY);
+    case SYS_pkey_mprotect:
+        return protect(&caller, a[0], a[1], (int)a[2], (int)a[3]);
     case SYS_mremap:
         return remap(&caller, a[0], a[1], a[2], (int)a[3], a[4]);
     case SYS_execve:

@@ -43,7 +43,7 @@ static void parse_figure(TmArea *area, const char *line)
 
     /* The recorder marks its working memory so, for kernels that keep no name for it. */
     if (g_str_has_prefix(line, "VmFlags:") && !*area->name && strstr(line, " dd ") &&
-        strstr(line, " nr ") && strstr(line, " rr "))
+        strstr(line, " rr "))
         area->owner = TM_AREA_RECORDER;
     area->private_bytes += is_private ? bytes : 0;
     area->resident_bytes += is_resident ? bytes : 0;

@@ -108,6 +108,36 @@ static void share_with_children(void)
     }
 }
 
+static __attribute__((noinline)) void allocate_at_depth(int depth)
+{
+    if (depth > 0)
+        allocate_at_depth(depth - 1);
+
+    void *volatile block = malloc(1);
+    free(block);
+}
+
+static void *unwind_far(void *barrier)
+{
+    allocate_at_depth(4000);
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+/* The recorder keeps a copy of each thread's stack. */
+static void make_the_recorder_work(void)
+{
+    pthread_t threads[32];
+    pthread_barrier_t barrier;
+
+    pthread_barrier_init(&barrier, NULL, 32);
+    for (int i = 0; i < 32; i++)
+        pthread_create(&threads[i], NULL, unwind_far, &barrier);
+    for (int i = 0; i < 32; i++)
+        pthread_join(threads[i], NULL);
+    print_smaps();
+}
+
 int main(int argc, char **argv)
 {
     /* Huge pages would round what is touched. */
@@ -116,6 +146,8 @@ int main(int argc, char **argv)
         use_each_kind(argv[2]);
     } else if (argc == 2 && strcmp(argv[1], "family") == 0) {
         share_with_children();
+    } else if (argc == 2 && strcmp(argv[1], "deep-threads") == 0) {
+        make_the_recorder_work();
     } else {
         touch(map(24 * MB, MAP_PRIVATE, -1), 24 * MB);
         if (argc == 2 && strcmp(argv[1], "killed") == 0) {

@@ -55,6 +55,16 @@ static FRAME void through_syscall(void)
     CHECK(syscall(SYS_mmap, NULL, 1L, (long)READ_WRITE, (long)ANONYMOUS, -1L, 0L) != -1);
 }
 
+static FRAME void with_protection_key(void)
+{
+    char *memory = mmap(NULL, 2 * MB, PROT_NONE, ANONYMOUS, -1, 0);
+    int key = pkey_alloc(0, 0); /* -1, which stands for no key, where the processor has none */
+
+    CHECK(pkey_mprotect(memory, 2 * MB, READ_WRITE, key) == 0);
+    CHECK(syscall(SYS_pkey_mprotect, memory, MB, (long)PROT_NONE, (long)key) == 0);
+    CHECK(pkey_mprotect(memory, MB, READ_WRITE, 1000) == -1 && errno == EINVAL);
+}
+
 static FRAME void *fill_arena(void *unused)
 {
     for (int i = 0; i < 100; i++)
@@ -72,6 +82,7 @@ static void meanings(const char *unused)
     remap();
     move_break();
     through_syscall();
+    with_protection_key();
     run_threads(1, fill_arena, NULL);
 }
 

@@ -74,6 +74,28 @@ static FRAME void out_of_memory(const char *)
 }
 /* NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks) */
 
+/* Each frame allocates on the way in, and frees as the exception passes. */
+static FRAME void throw_from(int depth)
+{
+    std::vector<char> held(7006);
+
+    keep(held.data());
+    if (depth == 1)
+        throw Bytes<7007>();
+    throw_from(depth - 1);
+}
+
+static void exceptions(const char *)
+{
+    for (int i = 0; i < 100; i++) {
+        try {
+            throw_from(5);
+        } catch (const Bytes<7007> &) {
+            putchar('.');
+        }
+    }
+}
+
 namespace game
 {
 struct Sprite {
@@ -111,6 +133,7 @@ int main(int argc, char **argv)
 {
     static const Scenario scenarios[] = {{"operators", operators},
                                          {"out-of-memory", out_of_memory},
+                                         {"exceptions", exceptions},
                                          {"custom-heaps", custom_heaps},
                                          {nullptr}};
 

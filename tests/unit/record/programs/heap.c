@@ -2,6 +2,7 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -26,6 +27,7 @@ static FRAME void family(const char *unused)
     keep(aligned_alloc(64, 1024));
     keep(memalign(64, 1007));
     keep(valloc(1008));
+    keep(pvalloc(1011));
     keep(reallocarray(keep(NULL), 1, 1009));
 
     void *survivor = keep(malloc(1010));
@@ -272,6 +274,18 @@ static void plugins(const char *folder)
     run_threads(3, load_plugins, (void *)folder);
 }
 
+static int wait_for_allocation(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    run_threads(1, leak_once, NULL);
+    return 1;
+}
+
+/* Another thread allocates, on a stack that was never seen, while this one holds the lock. */
+static void loader_lock(const char *unused)
+{
+    dl_iterate_phdr(wait_for_allocation, NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const Scenario scenarios[] = {
@@ -287,6 +301,7 @@ int main(int argc, char **argv)
         {"own-stacks", own_stacks},
         {"wrong-unwind-table", wrong_unwind_table},
         {"plugins", plugins},
+        {"loader-lock", loader_lock},
         {NULL},
     };
 

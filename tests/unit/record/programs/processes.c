@@ -59,6 +59,18 @@ static void becomes_another(const char *unused)
     execv(SELF, leak_command("6008"));
 }
 
+static void *exec_another(void *unused)
+{
+    becomes_another(NULL);
+    return NULL;
+}
+
+/* The kernel gives the thread its process's id, and so never marks its robust mutexes. */
+static void execs_from_thread(const char *unused)
+{
+    run_threads(1, exec_another, NULL);
+}
+
 /* The next program may not make memory both writable and executable. Linux 6.3 and later. */
 static void hardened(const char *unused)
 {
@@ -164,6 +176,7 @@ int main(int argc, char **argv)
         {"leak", leak},
         {"children", children},
         {"becomes-another", becomes_another},
+        {"execs-from-thread", execs_from_thread},
         {"hardened", hardened},
         {"forking-threads", forking_threads},
         {"main-exits-first", main_exits_first},
