@@ -47,7 +47,8 @@ def main() -> None:
     beside_duckdb(small)
     growth("Our own trace, to the first table and graph", small.open_time(), large.open_time(), 14)
     for move in ("jump", "pan"):
-        growth(f"Table and graph after a {move}", *(f[f"{move} table"] + f[f"{move} graph"] for f in (small, large)), 2)
+        before, after = (figures[f"{move} table"] + figures[f"{move} graph"] for figures in (small, large))
+        growth(f"Table and graph after a {move}", before, after, 2)
     memory("Peak memory, heaptrack file", imported, 40)
     memory("Peak memory, our own trace", small, 40)
     memory("Peak memory, 12× the events", large, 32)
