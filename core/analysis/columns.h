@@ -61,9 +61,10 @@ typedef enum {
     TM_VALUE_DURATION,
 } TmValueType;
 
-/* What a value depends on. Keys and filters are cheapest on the first three. */
+/* What a value depends on. Keys and filters are cheapest on those before TM_BY_ROW. */
 typedef enum {
     TM_BY_ORIGIN,
+    TM_BY_FRAMES, /* the stack by name, and the origin */
     TM_BY_SITE,
     TM_BY_KIND, /* how the row lies to the range */
     TM_BY_ROW,

@@ -5,7 +5,7 @@
 struct _TmMatcher {
     TmFilterKind kind;
     TM_VECTOR(TmMatcher *) operands; /* an AND without any holds, and an OR does not */
-    gboolean needs_rows;
+    guint dependences; /* a bit for each */
 
     const TmFilter *term;
     const TmCells *cells;
@@ -109,7 +109,7 @@ static TmMatcher *new_operation(TmFilterKind kind)
 static void add_operand(TmMatcher *matcher, TmMatcher *operand)
 {
     tm_vector_push(&matcher->operands, operand);
-    matcher->needs_rows |= operand->needs_rows;
+    matcher->dependences |= operand->dependences;
 }
 
 static TmMatcher *new_term(const TmFilter *term, TmColumn column, TmTableKind table, TmCells *cells)
@@ -119,17 +119,19 @@ static TmMatcher *new_term(const TmFilter *term, TmColumn column, TmTableKind ta
 
     *matcher = (TmMatcher){
         .kind = TM_FILTER_TERM,
-        .needs_rows = info->depends >= TM_BY_ROW,
+        .dependences = 1U << MIN(info->depends, TM_BY_ROW),
         .term = term,
         .cells = cells,
         .column = column,
         .varies_by_kind = info->depends == TM_BY_KIND || column == TM_COLUMN_IMPACTING_SIZE,
     };
     tm_cells_prepare(cells, column);
-    if (term->sites && term->sites_table == tm_cells_trace(cells)->tables[table]->serial)
+    if (term->sites && term->sites_table == tm_cells_trace(cells)->tables[table]->serial) {
         matcher->by_site = g_bytes_get_data(term->sites, NULL);
-    else if (info->type <= TM_VALUE_TREE)
+        matcher->dependences = 1U << TM_BY_SITE;
+    } else if (info->type <= TM_VALUE_TREE) {
         test_values(matcher);
+    }
     return matcher;
 }
 
@@ -176,9 +178,9 @@ void tm_matcher_free(TmMatcher *matcher)
     g_free(matcher);
 }
 
-gboolean tm_matcher_needs_rows(const TmMatcher *matcher)
+gboolean tm_matcher_depends(const TmMatcher *matcher, TmDependence dependence)
 {
-    return matcher && matcher->needs_rows;
+    return matcher && matcher->dependences >> dependence & 1;
 }
 
 static inline gboolean term_holds(const TmMatcher *matcher, TmSubject subject)

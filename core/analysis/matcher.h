@@ -10,8 +10,8 @@ typedef struct _TmMatcher TmMatcher;
 TmMatcher *tm_matcher_new(const TmFilter *filter, const TmView *view, TmCells *cells);
 void tm_matcher_free(TmMatcher *matcher);
 
-/* Whether rows of one site can fare differently. */
-gboolean tm_matcher_needs_rows(const TmMatcher *matcher);
+/* Whether any of its terms depends on this. */
+gboolean tm_matcher_depends(const TmMatcher *matcher, TmDependence dependence);
 
 /* The kinds as which the subject is kept. Its own `kind` is ignored. */
 TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject);

@@ -110,8 +110,7 @@ GArray *tm_explorer_source_lines(TmExplorer *explorer, const TmQuery *query, TmL
 /* The child of `line` that holds the subject. */
 static gboolean step_toward(const TmPivot *pivot, TmLine *line, TmSubject subject)
 {
-    TmSlotRef ref = subject.row == TM_NONE ? pivot->slot_of_class.data[subject.site]
-                                           : tm_pivot_row_slot(pivot, subject.row);
+    TmSlotRef ref = pivot->slot_of_class.data[tm_class_of_subject(pivot->classes, subject)];
     g_auto(TmLines) children = {0};
 
     tm_lines_children(pivot, *line, TM_NONE, &children);

@@ -47,7 +47,7 @@ static void assign_series(TmPlot *plot)
         const TmGroup *group = &plot->shares.data[i].group;
         for (guint32 at = pivot->slot_starts.data[group->first];
              at < pivot->slot_starts.data[group->last]; at++) {
-            guint32 class_id = pivot->classes.data[at];
+            guint32 class_id = pivot->kept.data[at];
             TmSlotRef ref = pivot->slot_of_class.data[class_id];
             TmKinds kinds = tm_group_takes_lane(group, ref.lane) ? ref.kinds & group->kinds : 0;
             for (; kinds; kinds &= kinds - 1)
@@ -137,7 +137,7 @@ int tm_plot_series_of(const TmPlot *plot, guint32 row)
     TmKind kind = tm_span_kind(pivot->span, row, pivot->table->free_number.data[row]);
     int series = kind == TM_OUT_OF_RANGE
                      ? NO_SERIES
-                     : plot->series_of_class.data[pivot->class_of_row[row]].of_kind[kind];
+                     : plot->series_of_class.data[tm_class_of_row(pivot->classes, row)].of_kind[kind];
 
     return series == NO_SERIES ? -1 : series;
 }
@@ -167,7 +167,7 @@ typedef struct {
 static guint read_steps(const TmPlot *plot, TmEdge edge, guint32 n_events, Steps *restrict steps)
 {
     const TmTable *table = plot->pivot->table;
-    const guint32 *class_of_row = plot->pivot->class_of_row;
+    TmClasses classes = *plot->pivot->classes;
     const Series *series_of_class = plot->series_of_class.data;
     TmSpan span = plot->pivot->span;
     guint occurring = 0;
@@ -177,7 +177,7 @@ static guint read_steps(const TmPlot *plot, TmEdge edge, guint32 n_events, Steps
         guint32 row = tm_table_step(table, &edge, &is_free);
         TmKind kind =
             (row < span.from.allocs) * 2 + (table->free_number.data[row] >= span.to.frees);
-        guint series = series_of_class[class_of_row[row]].of_kind[kind];
+        guint series = series_of_class[tm_class_of_row(&classes, row)].of_kind[kind];
         steps->series[i] = series;
         steps->changes[i] = tm_table_size(table, row) * ((series != NO_SERIES) * (1 - 2 * is_free));
         occurring |= 1U << series;

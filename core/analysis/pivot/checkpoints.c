@@ -2,14 +2,13 @@
 
 #include "base/parallel.h"
 
-/* This spacing makes the checkpoints cost at most 4 bytes a row. */
-#define EVENTS_PER_CLASS 6
+/* This spacing makes the checkpoints cost at most 2 bytes a row. */
+#define EVENTS_PER_CLASS 12
 
 typedef struct {
     TmCheckpoints *checkpoints;
     const TmTable *table;
-    const guint32 *class_of_row;
-    guint32 n_classes;
+    const TmClasses *classes;
     gboolean too_varied;
 } Job;
 
@@ -49,12 +48,12 @@ static void sum_segment(guint index, gpointer data)
     TmSegment *segment = &job->checkpoints->segments[index];
     TmEdge start = job->checkpoints->edges[index];
     TmEdge end = job->checkpoints->edges[index + 1];
-    gsize most_survivors = (end.allocs - start.allocs) / 3 + job->n_classes / 4 + 1024;
+    gsize most_survivors = (end.allocs - start.allocs) / 3 + tm_classes_count(job->classes) / 4 + 1024;
     g_auto(TmIntMap) known = {0};
 
-    tm_vector_resize(&segment->allocated, job->n_classes);
+    tm_vector_resize(&segment->allocated, tm_classes_count(job->classes));
     for (guint32 row = start.allocs; row < end.allocs; row++) {
-        guint32 class_id = job->class_of_row[row];
+        guint32 class_id = tm_class_of_row(job->classes, row);
         guint32 free_number = table->free_number.data[row];
         gint64 size = tm_table_size(table, row);
         segment->allocated.data[class_id].size += size;
@@ -80,11 +79,11 @@ static void clear_segments(TmCheckpoints *checkpoints)
     }
 }
 
-TmCheckpoints *tm_checkpoints_new(const TmTable *table, const guint32 *class_of_row,
-                                  guint32 n_classes)
+TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes)
 {
     TmCheckpoints *checkpoints = g_new0(TmCheckpoints, 1);
-    Job job = {checkpoints, table, class_of_row, n_classes};
+    Job job = {checkpoints, table, classes};
+    guint32 n_classes = tm_classes_count(classes);
     gsize n_events = tm_edge_event(tm_table_end(table));
     guint n = MIN(n_events / ((gsize)n_classes * EVENTS_PER_CLASS + 64), TM_MAX_SEGMENTS);
 
@@ -115,16 +114,14 @@ void tm_checkpoints_free(TmCheckpoints *checkpoints)
     g_free(checkpoints);
 }
 
-static gpointer build_by_site(TmTrace *trace, guint kind)
+static gpointer build_shared(TmTrace *trace, guint kind)
 {
-    const TmTable *table = trace->tables[kind];
-
-    return tm_checkpoints_new(table, table->site.data, tm_table_n_sites(table));
+    return tm_checkpoints_new(trace->tables[kind], tm_classes_get(trace, kind));
 }
 
 const TmCheckpoints *tm_checkpoints_get(TmTrace *trace, TmTableKind table)
 {
-    static const TmDerivation derivation = {build_by_site, (GDestroyNotify)tm_checkpoints_free};
+    static const TmDerivation derivation = {build_shared, (GDestroyNotify)tm_checkpoints_free, .uses_names = TRUE};
 
     return tm_trace_derive(trace, &derivation, table);
 }

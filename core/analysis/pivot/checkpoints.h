@@ -1,12 +1,10 @@
 /* Totals at a few fixed edges, from which any range is a short move away however long the trace.
- *
- * They are kept by *class*: rows that a pivot need not tell apart. A class is normally a site, so
- * one set of checkpoints serves every grouping and filter. */
+ * They are kept by class, so one set serves every view that has the shared classes. */
 #pragma once
 
-#include "store/trace.h"
+#include "analysis/pivot/classes.h"
 
-#define TM_MAX_SEGMENTS 64
+#define TM_MAX_SEGMENTS 128
 
 typedef struct __attribute__((packed, aligned(4))) {
     gint64 size;
@@ -32,11 +30,10 @@ typedef struct {
     gsize n_survivors;
 } TmCheckpoints;
 
-TmCheckpoints *tm_checkpoints_new(const TmTable *table, const guint32 *class_of_row,
-                                  guint32 n_classes);
+TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes);
 void tm_checkpoints_free(TmCheckpoints *checkpoints);
 
-/* Those by site: built on first use, and owned by the trace. */
+/* Those of the shared classes: built on first use, and owned by the trace. */
 const TmCheckpoints *tm_checkpoints_get(TmTrace *trace, TmTableKind table);
 
 guint tm_checkpoints_nearest(const TmCheckpoints *checkpoints, TmEdge edge);

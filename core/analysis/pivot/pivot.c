@@ -1,5 +1,4 @@
-#include "analysis/pivot/split.h"
-#include "base/parallel.h"
+#include "analysis/pivot/private.h"
 
 static gboolean check_table(const TmTrace *trace, TmTableKind table, GError **error)
 {
@@ -28,19 +27,10 @@ static gboolean check_keys(const TmView *view, GError **error)
     return TRUE;
 }
 
-/* A trace's first pivot builds its call tree and its checkpoints, which need nothing of each other.
- */
-static void prepare(guint task, gpointer data)
+void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes)
 {
-    TmPivot *pivot = data;
-
-    if (task == 0) {
-        for (guint level = 0; level < pivot->view.keys.len; level++)
-            tm_cells_prepare(pivot->cells, pivot->view.keys.items[level]);
-        tm_key_tree_init(&pivot->key_tree, &pivot->view, pivot->cells);
-    } else if (!tm_view_looks_at_rows(&pivot->view)) {
-        pivot->checkpoints = tm_checkpoints_get(tm_cells_trace(pivot->cells), pivot->view.table);
-    }
+    g_clear_pointer(&pivot->own_classes, tm_classes_free);
+    pivot->classes = pivot->own_classes = classes;
 }
 
 static void allocate_tallies(TmPivot *pivot)
@@ -68,13 +58,18 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
     tm_view_copy(&pivot->view, view);
     pivot->table = trace->tables[view->table];
     pivot->cells = tm_cells_new(trace, view->table, view->stack_tags);
-    tm_parallel(2, prepare, pivot);
+    for (guint level = 0; level < view->keys.len; level++)
+        tm_cells_prepare(pivot->cells, view->keys.items[level]);
+    tm_key_tree_init(&pivot->key_tree, &pivot->view, pivot->cells);
+    pivot->classes = tm_classes_get(trace, view->table);
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_pivot_assign_slots(pivot, cancellable, error))
         return NULL;
-    if (!pivot->checkpoints)
+    if (pivot->own_classes)
         pivot->checkpoints = pivot->own_checkpoints =
-            tm_checkpoints_new(pivot->table, pivot->class_of_row, pivot->slot_of_class.len);
+            tm_checkpoints_new(pivot->table, pivot->classes);
+    else
+        pivot->checkpoints = tm_checkpoints_get(trace, view->table);
     allocate_tallies(pivot);
     return g_steal_pointer(&pivot);
 }
@@ -93,10 +88,9 @@ void tm_pivot_free(TmPivot *pivot)
     tm_vector_clear(&pivot->slots);
     tm_vector_clear(&pivot->slot_lanes);
     tm_vector_clear(&pivot->slot_starts);
-    tm_vector_clear(&pivot->classes);
+    tm_vector_clear(&pivot->kept);
     tm_vector_clear(&pivot->slot_of_class);
-    tm_vector_clear(&pivot->first_row_of_class);
-    tm_vector_clear(&pivot->own_class_of_row);
+    g_clear_pointer(&pivot->own_classes, tm_classes_free);
     tm_key_tree_clear(&pivot->key_tree);
     tm_cells_unref(pivot->cells);
     tm_view_clear(&pivot->view);

@@ -35,17 +35,14 @@ struct _TmPivot {
     TmCells *cells;
     TmKeyTree key_tree;
 
-    /* Classes are the sites, unless a key or the filter looks at single rows. */
-    const guint32 *class_of_row;
-    TmIds own_class_of_row;
-    TmIds first_row_of_class; /* empty while classes are sites */
-    TM_VECTOR(TmSlotRef) slot_of_class;
+    const TmClasses *classes;
+    TmClasses *own_classes; /* NULL while they are the shared ones, and so are the checkpoints */
     const TmCheckpoints *checkpoints;
     TmCheckpoints *own_checkpoints;
+    TM_VECTOR(TmSlotRef) slot_of_class;
 
-    /* The classes that are kept, by slot. A slot's are [slot_starts[slot], slot_starts[slot + 1]).
-     */
-    TmIds classes;
+    /* The classes that the filter keeps. A slot's are [slot_starts[slot], slot_starts[slot + 1]). */
+    TmIds kept;
     TmIds slot_starts;
     TmBytes slot_lanes;
     TmKinds kinds; /* those that any class is kept as */
@@ -65,23 +62,14 @@ static inline guint32 tm_pivot_n_slots(const TmPivot *pivot)
     return pivot->slot_lanes.len;
 }
 
-static inline TmSubject tm_pivot_class_subject(const TmPivot *pivot, guint32 class_id)
-{
-    if (!pivot->first_row_of_class.len)
-        return (TmSubject){class_id, TM_NONE};
-
-    guint32 row = pivot->first_row_of_class.data[class_id];
-    return (TmSubject){pivot->table->site.data[row], row};
-}
-
 static inline TmSubject tm_pivot_slot_subject(const TmPivot *pivot, guint32 slot)
 {
-    return tm_pivot_class_subject(pivot, pivot->classes.data[pivot->slot_starts.data[slot]]);
+    return tm_class_subject(pivot->classes, pivot->kept.data[pivot->slot_starts.data[slot]]);
 }
 
 static inline TmSlotRef tm_pivot_row_slot(const TmPivot *pivot, guint32 row)
 {
-    return pivot->slot_of_class.data[pivot->class_of_row[row]];
+    return pivot->slot_of_class.data[tm_class_of_row(pivot->classes, row)];
 }
 
 /* TM_OUT_OF_RANGE also for a row that the filter drops. */
@@ -119,6 +107,9 @@ static inline gboolean tm_pivot_group_is_frame(const TmPivot *pivot, const TmGro
     return tm_column_info(tm_pivot_group_key(pivot, group))->type == TM_VALUE_TREE &&
            !group->is_self;
 }
+
+/* Takes `classes` over, in place of the present ones. */
+void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes);
 
 /* slots.c: fills in classes and slots. */
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error);

@@ -69,7 +69,7 @@ static gint64 sort_value(const TmPivot *pivot, TmColumn key, TmSubject subject)
 static void number_slots(TmPivot *pivot, TmDependence finest)
 {
     TmSlotRef *refs = pivot->slot_of_class.data;
-    TmIds *classes = &pivot->classes;
+    TmIds *classes = &pivot->kept;
     Ordering ordering = {classes, .n_combinations = 1};
 
     classes->len = pivot->slot_starts.len = pivot->slot_lanes.len = pivot->kinds = 0;
@@ -87,7 +87,7 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
             continue;
         for (gsize i = 0; i < classes->len; i++)
             ordering.next.data[classes->data[i]] =
-                sort_value(pivot, key, tm_pivot_class_subject(pivot, classes->data[i]));
+                sort_value(pivot, key, tm_class_subject(pivot->classes, classes->data[i]));
         add_next_key(&ordering);
     }
     for (gsize i = 0; i < classes->len; i++)
@@ -110,24 +110,51 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
     tm_vector_clear(&ordering.combined);
 }
 
-/* A filter that needs rows is left for tm_pivot_split_sites(). */
-static void filter_sites(TmPivot *pivot, const TmMatcher *matcher)
+typedef struct {
+    const TmCells *cells;
+    TmColumn column;
+} Key;
+
+static guint32 key_of_site(guint32 site, gconstpointer data)
+{
+    const Key *key = data;
+
+    return tm_cells_value(key->cells, key->column, (TmSubject){site, TM_NONE});
+}
+
+static guint32 kinds_of_site(guint32 site, gconstpointer matcher)
+{
+    return tm_matcher_kinds(matcher, (TmSubject){site, TM_NONE});
+}
+
+static void split_by_sites(TmPivot *pivot, TmSiteFunc value, gconstpointer data)
+{
+    TmClasses *split = tm_classes_split(pivot->classes, value, data);
+
+    if (split)
+        tm_pivot_take_classes(pivot, split);
+}
+
+/* A filter that needs rows is left for tm_pivot_split_rows(). */
+static void filter_classes(TmPivot *pivot, const TmMatcher *matcher)
 {
     gboolean by_handle =
         !pivot->view.keys.len || tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
-    const TmMatcher *site_matcher = tm_matcher_needs_rows(matcher) ? NULL : matcher;
+    const TmMatcher *site_matcher = tm_matcher_depends(matcher, TM_BY_ROW) ? NULL : matcher;
 
-    tm_vector_resize(&pivot->slot_of_class, tm_table_n_sites(pivot->table));
-    for (guint32 site = 0; site < pivot->slot_of_class.len; site++) {
-        const TmOrigin *origin = tm_table_site_origin(pivot->table, site);
-        TmSubject subject = {site, TM_NONE};
+    if (tm_matcher_depends(site_matcher, TM_BY_SITE))
+        split_by_sites(pivot, kinds_of_site, site_matcher);
+    tm_vector_resize(&pivot->slot_of_class, tm_classes_count(pivot->classes));
+    for (guint32 class_id = 0; class_id < pivot->slot_of_class.len; class_id++) {
+        TmSubject subject = tm_class_subject(pivot->classes, class_id);
+        const TmOrigin *origin = tm_table_site_origin(pivot->table, subject.site);
         gboolean nested = origin->nested && !tm_matcher_picks_heap(matcher, subject);
         if ((nested && !by_handle) ||
             (pivot->key_tree.node_of_call.len &&
-             tm_key_tree_node(&pivot->key_tree, pivot->cells, site) == TM_NONE))
+             tm_key_tree_node(&pivot->key_tree, pivot->cells, subject.site) == TM_NONE))
             continue;
-        pivot->slot_of_class.data[site] = (TmSlotRef){
-            .kinds = site_matcher ? tm_matcher_kinds(site_matcher, subject) : TM_ALL_KINDS,
+        pivot->slot_of_class.data[class_id] = (TmSlotRef){
+            .kinds = tm_matcher_kinds(site_matcher, subject),
             .lane = (nested ? TM_LANE_NESTED : 0) |
                     (origin->freed_by == TM_FREED_BY_EXIT ? TM_LANE_EXITED : 0),
         };
@@ -157,14 +184,16 @@ gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError
     g_autoptr(TmFilter) filter = effective_filter(pivot);
     g_autoptr(TmMatcher) matcher = tm_matcher_new(filter, &pivot->view, pivot->cells);
 
-    if (!tm_check_group_count(tm_table_n_sites(pivot->table), error))
+    for (guint level = 0; level < pivot->view.keys.len; level++)
+        if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_SITE)
+            split_by_sites(pivot, key_of_site, &(Key){pivot->cells, pivot->view.keys.items[level]});
+    filter_classes(pivot, matcher);
+    if (!tm_check_group_count(tm_classes_count(pivot->classes), error))
         return FALSE;
-    pivot->class_of_row = pivot->table->site.data;
-    filter_sites(pivot, matcher);
     number_slots(pivot, TM_BY_SITE);
     if (!tm_view_looks_at_rows(&pivot->view))
         return TRUE;
-    if (!tm_pivot_split_sites(pivot, tm_matcher_needs_rows(matcher) ? matcher : NULL, cancellable,
+    if (!tm_pivot_split_rows(pivot, tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL, cancellable,
                               error))
         return FALSE;
     number_slots(pivot, TM_BY_ROW);

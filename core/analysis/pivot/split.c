@@ -4,6 +4,7 @@
 
 #define MAX_PARTS 4
 #define BATCH 512
+#define MEMO_BITS 15
 
 /* Numbers the combinations of an id and a row's value. */
 typedef struct {
@@ -24,17 +25,26 @@ typedef struct {
     const TmMatcher *matcher;
     GCancellable *cancellable;
     TmColumns keys;
+    gboolean by_size_alone;
+    TmClasses *classes;
     guint n_parts;
     Part parts[MAX_PARTS];
 } Job;
 
-gboolean tm_view_looks_at_rows(const TmView *view)
+static gboolean uses_rows(const TmView *view, gboolean sizes_too)
 {
-    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++)
-        if (tm_column_info(column)->depends >= TM_BY_ROW &&
+    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++) {
+        const TmColumnInfo *info = tm_column_info(column);
+        if (info->depends >= TM_BY_ROW && (sizes_too || info->type != TM_VALUE_BYTES) &&
             (tm_columns_find(&view->keys, column) >= 0 || tm_filter_uses(view->filter, column)))
             return TRUE;
+    }
     return FALSE;
+}
+
+gboolean tm_view_looks_at_rows(const TmView *view)
+{
+    return uses_rows(view, TRUE);
 }
 
 gboolean tm_check_group_count(gsize n_groups, GError **error)
@@ -64,7 +74,7 @@ static void classify(const Job *job, Part *part, const guint32 *rows, guint n_ro
     TmSlotRef refs[BATCH];
 
     for (guint i = 0; i < n_rows; i++)
-        refs[i] = pivot->slot_of_class.data[sites[rows[i]]];
+        refs[i] = tm_pivot_row_slot(pivot, rows[i]);
     for (guint i = 0; job->matcher && i < n_rows; i++)
         if (refs[i].kinds)
             refs[i].kinds = tm_matcher_kinds(job->matcher, (TmSubject){sites[rows[i]], rows[i]});
@@ -95,27 +105,67 @@ static void classify(const Job *job, Part *part, const guint32 *rows, guint n_ro
     }
 }
 
+/* Where only sizes split the old classes: the new class of a pair of them that was seen lately. */
+typedef struct __attribute__((packed, aligned(4))) {
+    guint64 key; /* 0 in an empty entry */
+    guint32 id;
+} Memo;
+
+static inline guint64 memo_key(const TmPivot *pivot, guint32 row)
+{
+    return (guint64)(tm_class_of_row(pivot->classes, row) + 1) << 32 | pivot->table->size.data[row];
+}
+
+static inline Memo *find_memo(Memo *memos, guint64 key)
+{
+    return &memos[key * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+}
+
+/* Lists the rows whose class is not remembered, and returns their number. */
+static guint recall(const Job *job, Memo *memos, guint32 first, guint32 end, guint32 *restrict missed)
+{
+    guint32 *restrict ids = job->classes->of_row.data;
+    guint n_missed = 0;
+
+    for (guint32 row = first; row < end; row++) {
+        guint64 key = memo_key(job->pivot, row);
+        const Memo *memo = find_memo(memos, key);
+        ids[row] = memo->id;
+        missed[n_missed] = row;
+        n_missed += memo->key != key;
+    }
+    return n_missed;
+}
+
 static void classify_part(guint index, gpointer data)
 {
     Job *job = data;
     Part *part = &job->parts[index];
-    TmIds *class_of_row = &job->pivot->own_class_of_row;
+    TmIds *class_of_row = &job->classes->of_row;
     gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
+    g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);
     guint32 rows[BATCH];
+    guint32 ids[BATCH];
 
     for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row += BATCH) {
         if (part->refs.len > TM_MAX_GROUPS || g_cancellable_is_cancelled(job->cancellable))
             return;
-        for (guint i = 0; i < BATCH; i++)
-            rows[i] = row + i;
-        classify(job, part, rows, MIN(BATCH, end - row), &class_of_row->data[row]);
+        guint n_rows = recall(job, memos, row, MIN(row + BATCH, end), rows);
+        classify(job, part, rows, n_rows, ids);
+        for (guint i = 0; i < n_rows; i++) {
+            guint64 key = memo_key(job->pivot, rows[i]);
+            class_of_row->data[rows[i]] = ids[i];
+            /* The size column does not hold the largest sizes. */
+            if (job->by_size_alone && (guint32)key != TM_NONE)
+                *find_memo(memos, key) = (Memo){key, ids[i]};
+        }
     }
 }
 
 static void merge_part(Job *job, guint index)
 {
     const TmIds *first_rows = &job->parts[index].first_rows;
-    TmIds *class_of_row = &job->pivot->own_class_of_row;
+    TmIds *class_of_row = &job->classes->of_row;
     gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
     g_auto(TmIds) merged = {0};
 
@@ -138,7 +188,7 @@ static void clear_part(Part *part)
     tm_vector_clear(&part->first_rows);
 }
 
-gboolean tm_pivot_split_sites(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
+gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
                               GError **error)
 {
     g_autofree Job *job = g_new0(Job, 1);
@@ -147,11 +197,14 @@ gboolean tm_pivot_split_sites(TmPivot *pivot, const TmMatcher *matcher, GCancell
     job->pivot = pivot;
     job->matcher = matcher;
     job->cancellable = cancellable;
-    job->n_parts = MIN(g_get_num_processors(), MAX_PARTS);
+    job->n_parts = MIN(tm_parallel_width(), MAX_PARTS);
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
             tm_columns_add(&job->keys, pivot->view.keys.items[level]);
-    tm_vector_resize(&pivot->own_class_of_row, tm_table_n_rows(pivot->table));
+    job->by_size_alone = !tm_matcher_depends(matcher, TM_BY_SITE) && !uses_rows(&pivot->view, FALSE);
+    job->classes = g_new0(TmClasses, 1);
+    job->classes->sites = pivot->table->site.data;
+    tm_vector_resize(&job->classes->of_row, tm_table_n_rows(pivot->table));
     tm_parallel(job->n_parts, classify_part, job);
 
     gboolean ok = !g_cancellable_set_error_if_cancelled(cancellable, error);
@@ -162,12 +215,14 @@ gboolean tm_pivot_split_sites(TmPivot *pivot, const TmMatcher *matcher, GCancell
     }
     ok = ok && tm_check_group_count(all->refs.len, error);
     if (ok) {
-        pivot->class_of_row = pivot->own_class_of_row.data;
         tm_vector_resize(&pivot->slot_of_class, all->refs.len);
         for (gsize i = 0; i < all->refs.len; i++) {
             pivot->slot_of_class.data[i] = all->refs.data[i];
-            tm_vector_push(&pivot->first_row_of_class, all->first_rows.data[i]);
+            tm_vector_push(&job->classes->firsts, all->first_rows.data[i]);
         }
+        tm_pivot_take_classes(pivot, job->classes);
+    } else {
+        tm_classes_free(job->classes);
     }
     for (guint i = 0; i < job->n_parts; i++)
         clear_part(&job->parts[i]);

@@ -7,6 +7,6 @@
 gboolean tm_view_looks_at_rows(const TmView *view);
 gboolean tm_check_group_count(gsize n_groups, GError **error);
 
-/* Turns the sites' slots into classes, split by the row-level keys and by what `matcher` says. */
-gboolean tm_pivot_split_sites(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
+/* Turns the slots into classes, split by the row-level keys and by what `matcher` says. */
+gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
                               GError **error);

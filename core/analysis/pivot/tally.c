@@ -4,8 +4,9 @@
 #include "analysis/pivot/private.h"
 #include "base/parallel.h"
 
-#define BLOCKS_PER_TASK 1024
+#define BLOCKS_PER_TASK 256
 #define LOOK_AHEAD 32
+#define BATCH 256
 
 typedef struct {
     guint32 start;
@@ -66,71 +67,63 @@ static inline void add(TmPivot *pivot, TmSlotRef ref, TmKind kind, guint32 count
     block->size[kind] += size;
 }
 
-static inline void move_row(TmPivot *pivot, TmSpan old, TmSpan span, guint32 row,
-                            guint32 free_number)
-{
-    TmKind was = tm_span_kind(old, row, free_number);
-    TmKind is = tm_span_kind(span, row, free_number);
-
-    if (was == is)
-        return;
-
-    TmSlotRef ref = tm_pivot_row_slot(pivot, row);
-    gint64 size = tm_table_size(pivot->table, row);
-    add(pivot, ref, was, -1, -size);
-    add(pivot, ref, is, 1, size);
-}
-
-/* Only a row with an event between an edge's old and new place can change its kind. */
-static void move(TmPivot *pivot, TmSpan span)
-{
-    const guint32 *free_numbers = pivot->table->free_number.data;
-    const guint32 *freed_rows = pivot->table->freed_row.data;
-    TmSpan old = pivot->span;
-    Crossed rows = crossed_rows(old, span);
-    Crossed frees = crossed_frees(old, span);
-
-    for (guint i = 0; i < 2; i++) {
-        for (guint32 row = rows.parts[i].start; row < rows.parts[i].end; row++)
-            move_row(pivot, old, span, row, free_numbers[row]);
-        for (guint32 number = frees.parts[i].start; number < frees.parts[i].end; number++)
-            if (!was_crossed(rows, freed_rows[number]))
-                move_row(pivot, old, span, freed_rows[number], number);
-    }
-    pivot->span = span;
-}
-
-/* A jump counts all that is allocated in the range as Transient, which takes only sums by class,
+/* A move counts all that is allocated in the range as Transient, which takes only sums by class,
  * and then corrects for the few rows that are live at an edge. */
 typedef struct {
     TmPivot *pivot;
-    TmSpan start; /* at two checkpoints */
+    TmSpan start; /* the old span, or two checkpoints in a jump */
     TmSpan span;
     const TmAmount *before; /* the totals at those checkpoints; NULL for none */
     const TmAmount *through;
     TmIds lasting[2]; /* crossed rows that are live at an edge of either span */
-} Jump;
+} Move;
 
-static void sum_crossed_rows(const Jump *jump, gboolean at_end)
+/* The rows that one edge passes over. `sign` tells whether they come in or go out. */
+static Interval passed_rows(const Move *move, gboolean at_end, int *sign)
 {
-    const TmPivot *pivot = jump->pivot;
-    TmAmount *sums = pivot->crossed[at_end].data;
-    guint32 old = at_end ? jump->start.to.allocs : jump->start.from.allocs;
-    guint32 now = at_end ? jump->span.to.allocs : jump->span.from.allocs;
-    int sign = (now > old) == at_end ? 1 : -1;
+    guint32 old = at_end ? move->start.to.allocs : move->start.from.allocs;
+    guint32 now = at_end ? move->span.to.allocs : move->span.from.allocs;
 
-    for (guint32 row = MIN(old, now), end = MAX(old, now); row < end; row++) {
-        TmAmount *sum = &sums[pivot->class_of_row[row]];
-        sum->size += tm_table_size(pivot->table, row) * sign;
+    *sign = (now > old) == at_end ? 1 : -1;
+    return (Interval){MIN(old, now), MAX(old, now)};
+}
+
+static void sum_passed_rows(const Move *move, gboolean at_end)
+{
+    const TmTable *table = move->pivot->table;
+    TmClasses classes = *move->pivot->classes;
+    TmAmount *sums = move->pivot->crossed[at_end].data;
+    int sign;
+    Interval rows = passed_rows(move, at_end, &sign);
+
+    for (guint32 row = rows.start; row < rows.end; row++) {
+        TmAmount *sum = &sums[tm_class_of_row(&classes, row)];
+        sum->size += tm_table_size(table, row) * sign;
         sum->count += sign;
     }
 }
 
-static void find_lasting_rows(Jump *jump, guint part)
+static void add_passed_rows(const Move *move, gboolean at_end)
 {
-    const TmTable *table = jump->pivot->table;
-    TmSpan old = jump->start;
-    TmSpan span = jump->span;
+    TmPivot *pivot = move->pivot;
+    int sign;
+    Interval rows = passed_rows(move, at_end, &sign);
+
+    /* Looked up first, so that their cache misses overlap. */
+    for (TmSlotRef refs[BATCH]; rows.start < rows.end;) {
+        guint n_rows = MIN(BATCH, rows.end - rows.start);
+        for (guint i = 0; i < n_rows; i++)
+            refs[i] = tm_pivot_row_slot(pivot, rows.start + i);
+        for (guint i = 0; i < n_rows; i++)
+            add(pivot, refs[i], TM_AIFI, sign, tm_table_size(pivot->table, rows.start++) * sign);
+    }
+}
+
+static void find_lasting_rows(Move *move, guint part)
+{
+    const TmTable *table = move->pivot->table;
+    TmSpan old = move->start;
+    TmSpan span = move->span;
     Crossed rows = crossed_rows(old, span);
     Interval frees = crossed_frees(old, span).parts[part];
     TmEdge edges[] = {old.from, old.to, span.from, span.to};
@@ -143,28 +136,28 @@ static void find_lasting_rows(Jump *jump, guint part)
                 next = (TmEdge){MIN(next.allocs, edges[i].allocs), MIN(next.frees, edges[i].frees)};
         for (const guint32 *numbers = table->free_number.data; row < next.allocs; row++)
             if (G_UNLIKELY(numbers[row] >= next.frees))
-                tm_vector_push(&jump->lasting[part], row);
+                tm_vector_push(&move->lasting[part], row);
     }
     for (const guint32 *freed = table->freed_row.data; frees.start < frees.end; frees.start++)
         if (G_UNLIKELY(!was_crossed(rows, freed[frees.start])))
-            tm_vector_push(&jump->lasting[part], freed[frees.start]);
+            tm_vector_push(&move->lasting[part], freed[frees.start]);
 }
 
-static void look_at_crossed(guint task, gpointer jump)
+static void prepare_jump(guint task, gpointer move)
 {
     if (task < 2)
-        sum_crossed_rows(jump, task == 1);
+        sum_passed_rows(move, task == 1);
     else
-        find_lasting_rows(jump, task - 2);
+        find_lasting_rows(move, task - 2);
 }
 
 /* Leaves the class's entries in `crossed` zero for the next jump. */
-static inline TmAmount take_allocated(const Jump *jump, guint32 class_id)
+static inline TmAmount take_allocated(const Move *move, guint32 class_id)
 {
-    TmAmount *left = &jump->pivot->crossed[0].data[class_id];
-    TmAmount *right = &jump->pivot->crossed[1].data[class_id];
-    TmAmount through = jump->through ? jump->through[class_id] : (TmAmount){0};
-    TmAmount before = jump->before ? jump->before[class_id] : (TmAmount){0};
+    TmAmount *left = &move->pivot->crossed[0].data[class_id];
+    TmAmount *right = &move->pivot->crossed[1].data[class_id];
+    TmAmount through = move->through ? move->through[class_id] : (TmAmount){0};
+    TmAmount before = move->before ? move->before[class_id] : (TmAmount){0};
     TmAmount sum = {through.size - before.size + left->size + right->size,
                     through.count - before.count + left->count + right->count};
 
@@ -174,21 +167,21 @@ static inline TmAmount take_allocated(const Jump *jump, guint32 class_id)
     return sum;
 }
 
-G_ALWAYS_INLINE static inline void prefetch_class(const Jump *jump, guint32 class_id)
+G_ALWAYS_INLINE static inline void prefetch_class(const Move *move, guint32 class_id)
 {
-    __builtin_prefetch(&jump->pivot->slot_of_class.data[class_id]);
-    __builtin_prefetch(&jump->pivot->crossed[0].data[class_id]);
-    __builtin_prefetch(&jump->pivot->crossed[1].data[class_id]);
-    if (jump->through)
-        __builtin_prefetch(&jump->through[class_id]);
-    if (jump->before)
-        __builtin_prefetch(&jump->before[class_id]);
+    __builtin_prefetch(&move->pivot->slot_of_class.data[class_id]);
+    __builtin_prefetch(&move->pivot->crossed[0].data[class_id]);
+    __builtin_prefetch(&move->pivot->crossed[1].data[class_id]);
+    if (move->through)
+        __builtin_prefetch(&move->through[class_id]);
+    if (move->before)
+        __builtin_prefetch(&move->before[class_id]);
 }
 
 static void restart_blocks(guint task, gpointer data)
 {
-    const Jump *jump = data;
-    TmPivot *pivot = jump->pivot;
+    const Move *move = data;
+    TmPivot *pivot = move->pivot;
     guint32 first = task * BLOCKS_PER_TASK * TM_SLOT_BLOCK;
     guint32 last = MIN(first + BLOCKS_PER_TASK * TM_SLOT_BLOCK, tm_pivot_n_slots(pivot));
 
@@ -196,12 +189,12 @@ static void restart_blocks(guint task, gpointer data)
         TmAmount sum = {0};
         for (guint32 i = pivot->slot_starts.data[slot]; i < pivot->slot_starts.data[slot + 1];
              i++) {
-            guint32 class_id = pivot->classes.data[i];
-            if (i + LOOK_AHEAD < pivot->classes.len)
-                prefetch_class(jump, pivot->classes.data[i + LOOK_AHEAD]);
+            guint32 class_id = pivot->kept.data[i];
+            if (i + LOOK_AHEAD < pivot->kept.len)
+                prefetch_class(move, pivot->kept.data[i + LOOK_AHEAD]);
             if (!(pivot->slot_of_class.data[class_id].kinds & 1 << TM_AIFI))
                 break;
-            TmAmount own = take_allocated(jump, class_id);
+            TmAmount own = take_allocated(move, class_id);
             sum.size += own.size;
             sum.count += own.count;
         }
@@ -236,38 +229,60 @@ static void add_survivors(TmPivot *pivot, guint from, guint to)
     }
 }
 
+static void correct_lasting_rows(Move *move)
+{
+    TmPivot *pivot = move->pivot;
+
+    for (guint part = 0; part < 2; part++) {
+        for (gsize i = 0; i < move->lasting[part].len; i++) {
+            guint32 row = move->lasting[part].data[i];
+            guint32 free_number = pivot->table->free_number.data[row];
+            TmSlotRef ref = tm_pivot_row_slot(pivot, row);
+            gint64 size = tm_table_size(pivot->table, row);
+            add_lasting(pivot, ref, tm_span_kind(move->start, row, free_number), -1, -size);
+            add_lasting(pivot, ref, tm_span_kind(move->span, row, free_number), 1, size);
+        }
+        tm_vector_clear(&move->lasting[part]);
+    }
+}
+
+static void prepare_pan(guint task, gpointer move)
+{
+    for (guint part = 0; part < 2; part++)
+        if (task == 0)
+            add_passed_rows(move, part == 1);
+        else
+            find_lasting_rows(move, part);
+}
+
+static void pan_to(TmPivot *pivot, TmSpan span)
+{
+    Move move = {pivot, pivot->span, span};
+
+    tm_parallel(2, prepare_pan, &move);
+    correct_lasting_rows(&move);
+}
+
 static void jump_to(TmPivot *pivot, TmSpan span, guint from, guint to)
 {
     const TmCheckpoints *checkpoints = pivot->checkpoints;
-    Jump jump = {pivot, {checkpoints->edges[from], checkpoints->edges[to]}, span};
+    Move move = {pivot, {checkpoints->edges[from], checkpoints->edges[to]}, span};
 
     if (from < to) {
-        jump.before = from ? checkpoints->segments[from - 1].allocated.data : NULL;
-        jump.through = checkpoints->segments[to - 1].allocated.data;
+        move.before = from ? checkpoints->segments[from - 1].allocated.data : NULL;
+        move.through = checkpoints->segments[to - 1].allocated.data;
     }
     tm_vector_resize(&pivot->crossed[0], pivot->slot_of_class.len);
     tm_vector_resize(&pivot->crossed[1], pivot->slot_of_class.len);
-    tm_parallel(4, look_at_crossed, &jump);
+    tm_parallel(4, prepare_jump, &move);
 
     for (guint lane = 0; lane < TM_N_LANES; lane++)
         if (pivot->blocks[lane].len)
             memset(pivot->blocks[lane].data, 0, pivot->blocks[lane].len * sizeof(TmTally));
     tm_parallel(tm_pivot_n_slots(pivot) / (BLOCKS_PER_TASK * TM_SLOT_BLOCK) + 1, restart_blocks,
-                &jump);
+                &move);
     add_survivors(pivot, from, to);
-
-    for (guint part = 0; part < 2; part++) {
-        for (gsize i = 0; i < jump.lasting[part].len; i++) {
-            guint32 row = jump.lasting[part].data[i];
-            guint32 free_number = pivot->table->free_number.data[row];
-            TmSlotRef ref = tm_pivot_row_slot(pivot, row);
-            gint64 size = tm_table_size(pivot->table, row);
-            add_lasting(pivot, ref, tm_span_kind(jump.start, row, free_number), -1, -size);
-            add_lasting(pivot, ref, tm_span_kind(span, row, free_number), 1, size);
-        }
-        tm_vector_clear(&jump.lasting[part]);
-    }
-    pivot->span = span;
+    correct_lasting_rows(&move);
 }
 
 static inline void add_tally(TmTally *sum, const TmTally *tally, int sign)
@@ -288,10 +303,11 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
 
     if (memcmp(&span, &pivot->span, sizeof span) == 0)
         return;
-    if (pivot->classes.len / 2 + checkpoints->n_survivors + move_cost(nearest, span) / 3 < cost)
+    if (pivot->kept.len / 2 + checkpoints->n_survivors + move_cost(nearest, span) / 3 < cost)
         jump_to(pivot, span, from, to);
     else
-        move(pivot, span);
+        pan_to(pivot, span);
+    pivot->span = span;
 
     for (guint lane = 0; lane < TM_N_LANES; lane++) {
         TmTally sum = {0};
