@@ -118,7 +118,8 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
         TmDependence depends = cells->depends[column];
         return cells->texts[column]
             ->values[depends == TM_BY_ORIGIN ? table->sites.items.data[subject.site].second
-                     : depends == TM_BY_KIND ? subject.kind : subject.site];
+                     : depends == TM_BY_KIND ? subject.kind
+                                             : subject.site];
     }
     if (column == TM_COLUMN_PID)
         return unless(

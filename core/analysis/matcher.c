@@ -5,7 +5,7 @@
 struct _TmMatcher {
     TmFilterKind kind;
     TM_VECTOR(TmMatcher *) operands; /* an AND without any holds, and an OR does not */
-    guint dependences; /* a bit for each */
+    guint dependences;               /* a bit for each */
 
     const TmFilter *term;
     const TmCells *cells;

@@ -7,22 +7,30 @@
 /* A value is read with one 64-bit load that may start 7 bits early. */
 #define WIDEST_UNALIGNED 57
 
-static void write_bits(guint8 *out, const gint64 *values, TmPackedBlock block)
+/* Each store also writes the bits that are not yet a whole byte, which the next writes again. */
+TM_VECTORIZED static void write_bits(guint8 *restrict out, const gint64 *values,
+                                     TmPackedBlock block)
 {
+    guint64 numbers[TM_PACKED_BLOCK];
+    gsize count = TM_PACKED_BLOCK;
+    guint width = block.width;
     guint64 word = 0;
     guint filled = 0;
 
-    for (guint i = 0; i < TM_PACKED_BLOCK; i++) {
-        guint64 bits = ((guint64)values[i] - (guint64)block.base) >> block.shift;
-        word |= bits << filled;
-        filled += block.width;
-        if (filled >= 64) {
-            word = GUINT64_TO_LE(word);
-            memcpy(out, &word, sizeof word);
-            out += sizeof word;
-            filled -= 64;
-            word = filled ? bits >> (block.width - filled) : 0;
-        }
+    for (gsize i = 0; i < count; i++)
+        numbers[i] = ((guint64)values[i] - (guint64)block.base) >> block.shift;
+    for (; width * 2 < WIDEST_UNALIGNED; width *= 2) {
+        count /= 2;
+        for (gsize i = 0; i < count; i++)
+            numbers[i] = numbers[2 * i] | numbers[2 * i + 1] << width;
+    }
+    for (gsize i = 0; i < count; i++) {
+        word |= numbers[i] << filled;
+        filled += width;
+        memcpy(out, &(guint64){GUINT64_TO_LE(word)}, sizeof word);
+        out += filled / 8;
+        word = filled == 64 ? 0 : word >> (filled & ~7U);
+        filled %= 8;
     }
 }
 
@@ -60,6 +68,20 @@ void tm_packed_flush(TmPacked *column)
         write_bits(column->bits.data + block.offset, values, block);
     }
     tm_vector_push(&column->blocks, block);
+}
+
+void tm_packed_append(TmPacked *column, const gint64 *values, gsize n_values)
+{
+    while (n_values) {
+        gsize filled = column->len % TM_PACKED_BLOCK;
+        gsize n = MIN(n_values, TM_PACKED_BLOCK - filled);
+        memcpy(&column->tail[filled], values, n * sizeof *values);
+        column->len += n;
+        values += n;
+        n_values -= n;
+        if (filled + n == TM_PACKED_BLOCK)
+            tm_packed_flush(column);
+    }
 }
 
 gint64 tm_packed_get(const TmPacked *column, gsize index)

@@ -29,6 +29,7 @@ static inline void tm_packed_push(TmPacked *column, gint64 value)
         tm_packed_flush(column);
 }
 
+void tm_packed_append(TmPacked *column, const gint64 *values, gsize n_values);
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
 /* How many values of an ascending column are less than `value`, given that `at_least` are. */

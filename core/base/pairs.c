@@ -48,6 +48,19 @@ guint32 tm_pairs_intern_slowly(TmPairs *pairs, guint32 first, guint32 second)
     return *slot - 1;
 }
 
+/* In two passes, since the cache misses of a loop without surprises overlap. */
+void tm_pairs_intern_all(TmPairs *pairs, const guint64 *firsts, guint32 second, gsize count,
+                         guint32 *restrict ids)
+{
+    for (gsize i = 0; i < count; i++) {
+        ids[i] = tm_pairs_earliest(pairs, firsts[i]);
+        __builtin_prefetch(&pairs->items.data[ids[i] + (ids[i] == TM_NONE)]);
+    }
+    for (gsize i = 0; i < count; i++)
+        if (G_UNLIKELY(ids[i] == TM_NONE || pairs->items.data[ids[i]].second != second))
+            ids[i] = tm_pairs_intern(pairs, firsts[i], second);
+}
+
 void tm_pairs_seal(TmPairs *pairs)
 {
     tm_vector_clear(&pairs->earliest_of_first);

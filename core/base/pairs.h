@@ -19,22 +19,27 @@ typedef struct {
 
 guint32 tm_pairs_intern_slowly(TmPairs *pairs, guint32 first, guint32 second);
 
+/* The earliest pair that has this first, or TM_NONE. */
+static inline guint32 tm_pairs_earliest(const TmPairs *pairs, gsize first)
+{
+    const TmIds *earliest = &pairs->earliest_of_first;
+
+    return first < earliest->room / sizeof(guint32) ? earliest->data[first] - 1 : TM_NONE;
+}
+
 /* `first` must be a densely numbered id, since it indexes an array. */
 static inline guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 second)
 {
-    const TmIds *earliest = &pairs->earliest_of_first;
-    guint32 id = first < earliest->room / sizeof(guint32) ? earliest->data[first] - 1 : TM_NONE;
+    guint32 id = tm_pairs_earliest(pairs, first);
 
     if (G_LIKELY(id != TM_NONE && pairs->items.data[id].second == second))
         return id;
     return tm_pairs_intern_slowly(pairs, first, second);
 }
 
-G_ALWAYS_INLINE static inline void tm_pairs_prefetch(const TmPairs *pairs, gsize first)
-{
-    if (first < pairs->earliest_of_first.room / sizeof(guint32))
-        __builtin_prefetch(&pairs->earliest_of_first.data[first]);
-}
+/* Interns each of `firsts` with one second. */
+void tm_pairs_intern_all(TmPairs *pairs, const guint64 *firsts, guint32 second, gsize count,
+                         guint32 *ids);
 
 /* Frees what only interning needs; `items` stays. */
 void tm_pairs_seal(TmPairs *pairs);

@@ -2,11 +2,12 @@
 
 #include <glib.h>
 
-/* Also compiles a function's loops for AVX2, which is used where the processor has it. The choice
+/* Also compiles a function's loops for AVX2 and BMI, used where the processor has it. The choice
  * is made before a sanitizer has started, so their builds go without. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
     !defined(__SANITIZE_ADDRESS__)
-#define TM_VECTORIZED __attribute__((target_clones("avx2", "default"), optimize("tree-vectorize")))
+#define TM_VECTORIZED                                                                              \
+    __attribute__((target_clones("arch=x86-64-v3", "default"), optimize("tree-vectorize")))
 #else
 #define TM_VECTORIZED
 #endif

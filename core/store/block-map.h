@@ -4,10 +4,19 @@
 #include "base/int-map.h"
 #include "store/trace-builder.h"
 
+/* Most blocks are found without a search, in the one place that their address leads to. */
+typedef struct {
+    guint64 address;
+    guint32 stored;    /* the row + 1; 0 in an empty place */
+    guint32 n_spilled; /* live blocks that found the place taken */
+} TmBlockPlace;
+
 typedef struct {
     TmTraceBuilder *trace;
     TmTableBuilder *table;
-    TmIntMap live; /* address to row */
+    TM_VECTOR(TmBlockPlace) places;
+    guint place_bits;
+    TmIntMap spilled; /* address to row */
 } TmBlockMap;
 
 void tm_block_map_init(TmBlockMap *map, TmTraceBuilder *trace, TmTableKind kind);
@@ -26,3 +35,7 @@ gboolean tm_block_map_try_free(TmBlockMap *map, TmTime time, guint64 address, Tm
 
 /* A heap is destroyed, or its process exits. The map can be used again. */
 void tm_block_map_free_all(TmBlockMap *map, TmTime time, TmFreedBy freed_by);
+
+/* Does the run's events up to the first that needs a notice, and leaves their number in the run.
+ * Returns how many of them are allocations. */
+guint tm_block_map_apply(TmBlockMap *map, TmRun *run);

@@ -1,5 +1,9 @@
 #include "store/table-builder.h"
 
+#include <string.h>
+
+#include "base/parallel.h"
+
 TmTableBuilder *tm_table_builder_new(TmTableKind kind)
 {
     static guint n_tables;
@@ -104,6 +108,97 @@ void tm_table_builder_end(TmTableBuilder *builder, TmTime time, guint32 row, TmF
     tm_packed_push(&table->free_time, builder->now);
     if (G_UNLIKELY(freed_by != TM_FREED_BY_FREE))
         set_freed_by(builder, row, freed_by);
+}
+
+gboolean tm_table_builder_takes_runs(const TmTableBuilder *builder, gsize n_allocations,
+                                     guint64 latest, guint64 largest)
+{
+    return latest <= (guint64)TM_MAX_TIME && largest < TM_NONE &&
+           n_allocations <= TM_MAX_ROWS - tm_table_n_rows(builder->table) &&
+           n_allocations * largest <= TM_MAX_TOTAL_SIZE - builder->total_size;
+}
+
+/* Sorts the events into the two orders. It does not branch on what an event is, since no such
+ * branch would predict: each goes to both, and only one keeps it. */
+static TmEdge deal_events(TmTableBuilder *builder, const TmRun *run, const guint32 *rows)
+{
+    TmTable *table = builder->table;
+    TmEdge start = tm_table_end(table);
+    guint32 *restrict free_numbers = table->free_number.data;
+    guint32 *restrict freed_rows = &table->freed_row.data[start.frees];
+    const guint8 *ends = run->ends;
+    TmTime alloc_times[TM_MAX_RUN];
+    TmTime free_times[TM_MAX_RUN];
+    gint64 addresses[TM_MAX_RUN];
+    TmTime now = builder->now;
+    gsize n_frees = 0;
+
+    for (gsize i = 0, n = run->n_events; i < n; i++) {
+        gsize is_free = ends[i] != 0;
+        now = MAX(now, (TmTime)run->times[i]);
+        alloc_times[i - n_frees] = free_times[n_frees] = now;
+        addresses[i - n_frees] = (gint64)run->addresses[i];
+        free_numbers[rows[i]] = (start.frees + n_frees) | (is_free - 1);
+        freed_rows[n_frees] = rows[i];
+        n_frees += is_free;
+    }
+    builder->now = now;
+    tm_packed_append(&table->alloc_time, alloc_times, run->n_events - n_frees);
+    tm_packed_append(&table->address, addresses, run->n_events - n_frees);
+    tm_packed_append(&table->free_time, free_times, n_frees);
+    return (TmEdge){run->n_events - n_frees, n_frees};
+}
+
+/* Notes which events are frees, and how those ended that were no plain ones. */
+static void mark_frees(TmTableBuilder *builder, const TmRun *run, const guint32 *rows, gsize event)
+{
+    const guint64 ones = 0x0101010101010101;
+    guint64 *words = builder->table->event_is_free.data;
+
+    for (guint i = 0, n; i < run->n_events; i += n, event += n) {
+        guint64 ends;
+        n = MIN(MIN(sizeof ends, run->n_events - i), 64 - event % 64);
+        memcpy(&ends, &run->ends[i], sizeof ends);
+        ends = GUINT64_FROM_LE(ends) & G_MAXUINT64 >> (64 - 8 * n);
+        words[event / 64] |=
+            ((ends + 0x7f * ones) >> 7 & ones) * 0x0102040810204080 >> 56 << event % 64;
+        for (guint j = i; G_UNLIKELY(ends & ~ones) && j < i + n; j++)
+            if (run->ends[j] > TM_FREED_BY_FREE + 1)
+                set_freed_by(builder, rows[j], run->ends[j] - 1);
+    }
+}
+
+TM_VECTORIZED static guint64 narrow_sizes(guint32 *restrict out, const guint64 *sizes, gsize count)
+{
+    guint64 total = 0;
+
+    for (gsize i = 0; i < count; i++) {
+        out[i] = sizes[i];
+        total += sizes[i];
+    }
+    return total;
+}
+
+guint tm_table_builder_append(TmTableBuilder *builder, const TmRun *run, const guint32 *rows)
+{
+    TmTable *table = builder->table;
+    TmEdge start = tm_table_end(table);
+    gsize n_words = ((gsize)tm_edge_event(start) + run->n_events + 63) / 64;
+
+    tm_vector_reserve(&table->free_number, (gsize)start.allocs + run->n_events);
+    tm_vector_reserve(&table->freed_row, (gsize)start.frees + run->n_events);
+
+    TmEdge added = deal_events(builder, run, rows);
+    table->free_number.len += added.allocs;
+    table->freed_row.len += added.frees;
+    tm_vector_resize(&table->site, table->free_number.len);
+    tm_vector_resize(&table->size, table->free_number.len);
+    tm_vector_resize(&table->event_is_free, n_words);
+    builder->total_size += narrow_sizes(&table->size.data[start.allocs], run->sizes, added.allocs);
+    tm_pairs_intern_all(&table->sites, run->stacks, run->origin, added.allocs,
+                        &table->site.data[start.allocs]);
+    mark_frees(builder, run, rows, tm_edge_event(start));
+    return added.allocs;
 }
 
 void tm_table_builder_fault(TmTableBuilder *builder, TmTime time, guint32 site, guint64 size,

@@ -41,6 +41,27 @@ guint32 tm_table_builder_begin(TmTableBuilder *builder, TmTime time, guint32 sit
 /* Ends a live row. TM_NONE is ignored. */
 void tm_table_builder_end(TmTableBuilder *builder, TmTime time, guint32 row, TmFreedBy freed_by);
 
+#define TM_MAX_RUN 512
+
+/* Allocations and frees of one origin, as columns: several times faster than one by one. `ends`
+ * can be read 8 bytes past its end. */
+typedef struct {
+    guint n_events;
+    guint32 origin;
+    const guint8 *ends; /* 0 for an allocation, or else a TmFreedBy + 1 */
+    const guint64 *times;
+    const guint64 *addresses;
+    const guint64 *sizes; /* these two by allocation */
+    const guint64 *stacks;
+} TmRun;
+
+/* Whether runs may hold this many allocations, with no time or size above these. */
+gboolean tm_table_builder_takes_runs(const TmTableBuilder *builder, gsize n_allocations,
+                                     guint64 latest, guint64 largest);
+
+/* `rows` has each event's row. Returns the number of allocations. */
+guint tm_table_builder_append(TmTableBuilder *builder, const TmRun *run, const guint32 *rows);
+
 /* A row of the hard-faults table. */
 void tm_table_builder_fault(TmTableBuilder *builder, TmTime time, guint32 site, guint64 size,
                             guint64 address, TmTime io_time);

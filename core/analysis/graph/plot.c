@@ -135,9 +135,10 @@ int tm_plot_series_of(const TmPlot *plot, guint32 row)
 {
     const TmPivot *pivot = plot->pivot;
     TmKind kind = tm_span_kind(pivot->span, row, pivot->table->free_number.data[row]);
-    int series = kind == TM_OUT_OF_RANGE
-                     ? NO_SERIES
-                     : plot->series_of_class.data[tm_class_of_row(pivot->classes, row)].of_kind[kind];
+    int series =
+        kind == TM_OUT_OF_RANGE
+            ? NO_SERIES
+            : plot->series_of_class.data[tm_class_of_row(pivot->classes, row)].of_kind[kind];
 
     return series == NO_SERIES ? -1 : series;
 }

@@ -48,7 +48,8 @@ static void sum_segment(guint index, gpointer data)
     TmSegment *segment = &job->checkpoints->segments[index];
     TmEdge start = job->checkpoints->edges[index];
     TmEdge end = job->checkpoints->edges[index + 1];
-    gsize most_survivors = (end.allocs - start.allocs) / 3 + tm_classes_count(job->classes) / 4 + 1024;
+    gsize most_survivors =
+        (end.allocs - start.allocs) / 3 + tm_classes_count(job->classes) / 4 + 1024;
     g_auto(TmIntMap) known = {0};
 
     tm_vector_resize(&segment->allocated, tm_classes_count(job->classes));
@@ -121,7 +122,8 @@ static gpointer build_shared(TmTrace *trace, guint kind)
 
 const TmCheckpoints *tm_checkpoints_get(TmTrace *trace, TmTableKind table)
 {
-    static const TmDerivation derivation = {build_shared, (GDestroyNotify)tm_checkpoints_free, .uses_names = TRUE};
+    static const TmDerivation derivation = {build_shared, (GDestroyNotify)tm_checkpoints_free,
+                                            .uses_names = TRUE};
 
     return tm_trace_derive(trace, &derivation, table);
 }

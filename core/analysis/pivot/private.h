@@ -41,7 +41,8 @@ struct _TmPivot {
     TmCheckpoints *own_checkpoints;
     TM_VECTOR(TmSlotRef) slot_of_class;
 
-    /* The classes that the filter keeps. A slot's are [slot_starts[slot], slot_starts[slot + 1]). */
+    /* The classes that the filter keeps. A slot's are [slot_starts[slot], slot_starts[slot + 1]).
+     */
     TmIds kept;
     TmIds slot_starts;
     TmBytes slot_lanes;

@@ -193,8 +193,8 @@ gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError
     number_slots(pivot, TM_BY_SITE);
     if (!tm_view_looks_at_rows(&pivot->view))
         return TRUE;
-    if (!tm_pivot_split_rows(pivot, tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL, cancellable,
-                              error))
+    if (!tm_pivot_split_rows(pivot, tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL,
+                             cancellable, error))
         return FALSE;
     number_slots(pivot, TM_BY_ROW);
     return TRUE;

@@ -122,7 +122,8 @@ static inline Memo *find_memo(Memo *memos, guint64 key)
 }
 
 /* Lists the rows whose class is not remembered, and returns their number. */
-static guint recall(const Job *job, Memo *memos, guint32 first, guint32 end, guint32 *restrict missed)
+static guint recall(const Job *job, Memo *memos, guint32 first, guint32 end,
+                    guint32 *restrict missed)
 {
     guint32 *restrict ids = job->classes->of_row.data;
     guint n_missed = 0;
@@ -189,7 +190,7 @@ static void clear_part(Part *part)
 }
 
 gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
-                              GError **error)
+                             GError **error)
 {
     g_autofree Job *job = g_new0(Job, 1);
     const Part *all = &job->parts[0];
@@ -201,7 +202,8 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancella
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
             tm_columns_add(&job->keys, pivot->view.keys.items[level]);
-    job->by_size_alone = !tm_matcher_depends(matcher, TM_BY_SITE) && !uses_rows(&pivot->view, FALSE);
+    job->by_size_alone =
+        !tm_matcher_depends(matcher, TM_BY_SITE) && !uses_rows(&pivot->view, FALSE);
     job->classes = g_new0(TmClasses, 1);
     job->classes->sites = pivot->table->site.data;
     tm_vector_resize(&job->classes->of_row, tm_table_n_rows(pivot->table));

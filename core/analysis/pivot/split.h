@@ -9,4 +9,4 @@ gboolean tm_check_group_count(gsize n_groups, GError **error);
 
 /* Turns the slots into classes, split by the row-level keys and by what `matcher` says. */
 gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
-                              GError **error);
+                             GError **error);

@@ -4,6 +4,8 @@
 #include "store/block-map.h"
 #include "store/commit-map.h"
 
+#define SHORTEST_RUN 4
+
 typedef struct {
     TmBlockMap blocks;
     guint32 earlier; /* the same process's previous heap, or TM_NONE */
@@ -168,40 +170,26 @@ static inline void apply_to_heap(Events *events, const Origin *origin, const Eve
     }
 }
 
-/* The next entry of each column, and where the columns end. */
+/* Where the next entry of each column is. */
 typedef struct {
-    const guint64 *next[TM_N_EVENT_COLUMNS];
-    const guint64 *end[TM_N_EVENT_COLUMNS];
+    const guint64 *times;
+    const guint64 *addresses;
+    const guint64 *sizes;
+    const guint64 *stacks;
+    const guint64 *origins;
 } Position;
 
-static inline gboolean take(Position *position, TmEventColumn column, guint64 *value)
-{
-    *value = *position->next[column];
-    return position->next[column]++ < position->end[column];
-}
-
-/* Most of the time would otherwise go to waiting for these. Unless it is inlined at once, gcc
- * takes a function that only prefetches to have no effect, and drops the call. */
-G_ALWAYS_INLINE static inline void look_ahead(const TmBlockMap *blocks, const Position *position)
-{
-    guint64 address = position->next[TM_EVENT_COLUMN_ADDRESS][TM_EVENT_LOOKAHEAD - 1];
-    guint64 stack = position->next[TM_EVENT_COLUMN_STACK][TM_EVENT_LOOKAHEAD / 2];
-
-    tm_int_map_prefetch(&blocks->live, address);
-    tm_pairs_prefetch(&blocks->table->table->sites, stack);
-}
-
-/* Returns FALSE if the event cannot be right. */
-static inline gboolean read_event(Events *events, const Origin *origin, TmEventKind kind,
-                                  Position *position)
+/* Any event but a change of origin. Returns FALSE if it cannot be right. */
+static gboolean read_event(Events *events, const Origin *origin, TmEventKind kind, Position *at,
+                           const Position *end)
 {
     Event event = {kind};
-    guint64 time;
 
-    if (!take(position, TM_EVENT_COLUMN_TIME, &time) || time > (guint64)TM_MAX_TIME)
+    if (at->times == end->times || *at->times > (guint64)TM_MAX_TIME)
         return FALSE;
-    events->now = MAX(events->now, (TmTime)time);
-    if (G_UNLIKELY(kind > TM_EVENT_REALLOC_FREE)) {
+    events->now = MAX(events->now, (TmTime)*at->times);
+    at->times++;
+    if (kind > TM_EVENT_REALLOC_FREE) {
         if (kind == TM_EVENT_EXIT)
             end_process(events, origin->process);
         else if (kind == TM_EVENT_DESTROY && origin->heap != TM_NONE)
@@ -210,39 +198,94 @@ static inline gboolean read_event(Events *events, const Origin *origin, TmEventK
         return kind <= TM_EVENT_EXIT;
     }
 
-    if (!take(position, TM_EVENT_COLUMN_ADDRESS, &event.address) ||
-        ((kind == TM_EVENT_ALLOCATE || origin->heap == TM_NONE) &&
-         !take(position, TM_EVENT_COLUMN_SIZE, &event.size)) ||
-        (kind == TM_EVENT_ALLOCATE &&
-         (!take(position, TM_EVENT_COLUMN_STACK, &event.stack) ||
-          event.stack >= events->builder->trace->stacks.nodes.items.len)))
+    gboolean has_stack = kind == TM_EVENT_ALLOCATE;
+    gboolean has_size = has_stack || origin->heap == TM_NONE;
+    if (at->addresses == end->addresses || (has_size && at->sizes == end->sizes) ||
+        (has_stack && (at->stacks == end->stacks ||
+                       *at->stacks >= events->builder->trace->stacks.nodes.items.len)))
         return FALSE;
-    if (G_UNLIKELY(origin->heap == TM_NONE)) {
+    event.address = *at->addresses++;
+    event.size = has_size ? *at->sizes++ : 0;
+    event.stack = has_stack ? *at->stacks++ : 0;
+    if (origin->heap == TM_NONE)
         apply_to_commits(events, origin, &event);
-    } else {
-        look_ahead(&events->heaps.data[origin->heap].blocks, position);
+    else
         apply_to_heap(events, origin, &event);
-    }
     return TRUE;
+}
+
+G_STATIC_ASSERT(TM_EVENT_ALLOCATE == 0 && TM_EVENT_FREE == TM_FREED_BY_FREE + 1 &&
+                TM_EVENT_REALLOC_FREE == TM_FREED_BY_REALLOC + 1);
+
+/* Reads at most `most` of a heap's allocations and frees at once, and returns how many. */
+static guint read_run(Events *events, const Origin *origin, const guint8 *kinds, gsize most,
+                      Position *at, const Position *end)
+{
+    TmBlockMap *blocks = &events->heaps.data[origin->heap].blocks;
+    TmRun run = {0, origin->in_table, kinds, at->times, at->addresses, at->sizes, at->stacks};
+
+    most = MIN(most, (gsize)MIN(end->times - at->times, end->addresses - at->addresses));
+    while (run.n_events < most && kinds[run.n_events] <= TM_EVENT_REALLOC_FREE)
+        run.n_events++;
+    if (run.n_events < SHORTEST_RUN || end->sizes - at->sizes < end->stacks - at->stacks)
+        return 0;
+
+    blocks->table->now = MAX(blocks->table->now, events->now);
+    guint n_allocations = tm_block_map_apply(blocks, &run);
+    events->now = blocks->table->now;
+    at->times += run.n_events;
+    at->addresses += run.n_events;
+    at->sizes += n_allocations;
+    at->stacks += n_allocations;
+    return run.n_events;
+}
+
+static gboolean allows_runs(const Events *events, const TmEventColumns *columns)
+{
+    const TmTableBuilder *table = events->builder->tables[TM_TABLE_HEAP];
+    const guint64 *highest = columns->highest;
+
+    return table &&
+           highest[TM_EVENT_COLUMN_STACK] < events->builder->trace->stacks.nodes.items.len &&
+           tm_table_builder_takes_runs(table, columns->counts[TM_EVENT_COLUMN_STACK],
+                                       highest[TM_EVENT_COLUMN_TIME],
+                                       highest[TM_EVENT_COLUMN_SIZE]);
+}
+
+static Position position_in(const TmEventColumns *columns, gboolean at_end)
+{
+    const guint64 *values[TM_N_EVENT_COLUMNS];
+
+    for (TmEventColumn column = TM_EVENT_COLUMN_TIME; column < TM_N_EVENT_COLUMNS; column++)
+        values[column] = tm_event_column(columns, column) + (at_end ? columns->counts[column] : 0);
+    return (Position){values[TM_EVENT_COLUMN_TIME], values[TM_EVENT_COLUMN_ADDRESS],
+                      values[TM_EVENT_COLUMN_SIZE], values[TM_EVENT_COLUMN_STACK],
+                      values[TM_EVENT_COLUMN_ORIGIN]};
 }
 
 static gboolean read_events(Events *events, const TmEventColumns *columns)
 {
-    const guint8 *kinds = (const guint8 *)tm_event_column(columns, TM_EVENT_COLUMN_KIND);
+    const guint8 *kind = (const guint8 *)tm_event_column(columns, TM_EVENT_COLUMN_KIND);
+    const guint8 *last = kind + columns->counts[TM_EVENT_COLUMN_KIND];
     const Origin *origin = NULL;
-    Position position = {0};
+    Position at = position_in(columns, FALSE);
+    Position end = position_in(columns, TRUE);
+    gsize longest = allows_runs(events, columns) ? TM_MAX_RUN : 0;
 
-    for (TmEventColumn column = TM_EVENT_COLUMN_TIME; column < TM_N_EVENT_COLUMNS; column++) {
-        position.next[column] = tm_event_column(columns, column);
-        position.end[column] = position.next[column] + columns->counts[column];
-    }
-    for (gsize i = 0; i < columns->counts[TM_EVENT_COLUMN_KIND]; i++) {
-        guint64 id;
-        if (kinds[i] != TM_EVENT_ORIGIN) {
-            if (!origin || !read_event(events, origin, kinds[i], &position))
+    for (gsize most = longest; kind < last; kind++) {
+        if (origin && origin->heap != TM_NONE && longest) {
+            /* What was prepared past a run's end is wasted, so the next aims at about its length.
+             */
+            guint n =
+                read_run(events, origin, kind, MIN(most, (gsize)(last - kind) - 1), &at, &end);
+            most = MIN(2 * n + SHORTEST_RUN, longest);
+            kind += n;
+        }
+        if (*kind != TM_EVENT_ORIGIN) {
+            if (!origin || !read_event(events, origin, *kind, &at, &end))
                 return FALSE;
-        } else if (take(&position, TM_EVENT_COLUMN_ORIGIN, &id) && id < events->origins.len) {
-            origin = &events->origins.data[id];
+        } else if (at.origins < end.origins && *at.origins < events->origins.len) {
+            origin = &events->origins.data[*at.origins++];
         } else {
             return FALSE;
         }
