@@ -1,6 +1,7 @@
 """Synthetic .etl traces: how each event becomes rows."""
 
 import random
+import re
 import zipfile
 
 import pytest
@@ -150,6 +151,17 @@ def test_an_address_means_the_image_that_was_loaded_then(rows):
         "3|late.exe (200)|late.exe!0x20;?!0x10000010",
         "5|late.exe (200)|late.exe!0x20;new.dll!0x10",
     ]
+
+
+def test_a_module_is_a_build_however_its_path_is_spelled(tmp_path):
+    etl = machine()
+    for pid, folder, guid in (200, "C:\\64", "1" * 32), (300, "\\64", "1" * 32), (400, "C:\\32", "2" * 32):
+        etl.process(pid, "host.exe")
+        etl.image(pid, LIB, 0x10000, f"{folder}\\clr.dll", w.Pdb(guid, 1, "clr.pdb"))
+        etl.heap_alloc(1, pid, 0x1000, 8, [LIB + 0x10])
+    (tmp_path / "t.etl").write_bytes(etl.to_bytes())
+    missing = run("report", tmp_path / "t.etl", "--table", "heap", "--symbols", tmp_path).stderr
+    assert sorted(re.findall(r"clr.dll: clr.pdb \((\w)", missing)) == ["1", "2"]
 
 
 def test_a_key_means_its_next_definition(rows):

@@ -1,5 +1,7 @@
 #include "formats/etl/images.h"
 
+#include "base/sort.h"
+
 #define SYSTEM_PID 4
 
 typedef struct {
@@ -37,14 +39,12 @@ struct _EtlImages {
     TM_VECTOR(Change) changes;
     gsize next_change;
     TmIntMap driver_paths; /* in lower case */
+    TmIntMap builds;       /* modules, by their name and their PDB's identity */
 };
 
 static int compare_bases(gconstpointer a, gconstpointer b)
 {
-    guint64 left = ((const Image *)a)->base;
-    guint64 right = ((const Image *)b)->base;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(((const Image *)a)->base, ((const Image *)b)->base);
 }
 
 static Space *space_of(EtlImages *images, guint32 process)
@@ -204,6 +204,7 @@ void etl_images_free(EtlImages *images)
     tm_vector_clear(&images->spaces);
     tm_vector_clear(&images->changes);
     tm_int_map_clear(&images->driver_paths);
+    tm_int_map_clear(&images->builds);
     g_ptr_array_unref(images->all);
     g_free(images);
 }
@@ -215,7 +216,7 @@ void etl_images_advance(EtlImages *images, TmTime time)
         apply(images, images->changes.data[images->next_change++]);
 }
 
-static guint32 add_module(TmTrace *trace, const Image *image)
+static TmModule describe_module(TmTrace *trace, const Image *image)
 {
     TmModule module = {
         .kind = TM_MODULE_PE,
@@ -234,7 +235,19 @@ static guint32 add_module(TmTrace *trace, const Image *image)
         module.identity = tm_strings_intern(trace->strings, g_string_ascii_up(identity)->str, -1);
         module.pdb_path = tm_strings_intern(trace->strings, pdb_path, -1);
     }
-    return tm_stacks_module(&trace->stacks, &module);
+    return module;
+}
+
+/* Load events and rundowns spell one file's path differently, so a build is one module wherever it
+ * lies. Files that only share a name, as the 32-bit and 64-bit clr.dll do, stay apart. */
+static guint32 add_module(EtlImages *images, const Image *image)
+{
+    TmModule module = describe_module(images->trace, image);
+    guint64 build = (guint64)module.name << 32 | module.identity;
+
+    if (!module.identity || tm_int_map_get(&images->builds, build) == TM_NONE)
+        tm_int_map_put(&images->builds, build, tm_stacks_module(&images->trace->stacks, &module));
+    return tm_int_map_get(&images->builds, build);
 }
 
 static inline guint32 locate(EtlImages *images, Space *space, guint64 address)
@@ -251,7 +264,7 @@ static inline guint32 locate(EtlImages *images, Space *space, guint64 address)
     if (!image)
         image = find_overlap(space_of(images, ETL_KERNEL), address, address);
     if (image && image->module == TM_UNKNOWN_MODULE)
-        image->module = add_module(images->trace, image);
+        image->module = add_module(images, image);
     location = image ? tm_stacks_location(stacks, image->module, address - image->base)
                      : tm_stacks_location(stacks, TM_UNKNOWN_MODULE, address);
     tm_int_map_put(&space->locations, address, location);
