@@ -156,3 +156,10 @@ gint64 tm_listing_value(const TmListing *listing, gsize line, TmColumn column)
     return tm_cells_value(pivot->cells, column,
                           tm_singles_subject(pivot, listing->order.data[line]));
 }
+
+void tm_listing_path(const TmListing *listing, TmColumn column, guint32 node, TmIds *labels)
+{
+    const TmKeyTree plain = {column, tm_cells_tree(listing->pivot->cells, column)};
+
+    tm_key_tree_path(is_key(listing, column) ? &listing->pivot->key_tree : &plain, node, labels);
+}

@@ -16,4 +16,7 @@ gsize tm_listing_length(const TmListing *listing);
  * A group's column that has no sum holds the value that all its rows agree on, or TM_NO_VALUE. */
 gint64 tm_listing_value(const TmListing *listing, gsize line, TmColumn column);
 
+/* Sets `labels` to the path that a tree column's value stands for, as the view shows it. */
+void tm_listing_path(const TmListing *listing, TmColumn column, guint32 node, TmIds *labels);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmListing, tm_listing_free)

@@ -15,14 +15,11 @@ void tm_paths_init(TmPaths *paths, const TmRows *rows)
     const TmView *view = rows->view;
     TmColumn key = find_tree(&view->keys);
 
-    *paths = (TmPaths){.column = key ? key : find_tree(&view->columns), .focus = TM_NONE};
+    *paths = (TmPaths){.column = key ? key : find_tree(&view->columns), .listing = rows->listing};
     paths->encoded = g_string_new(NULL);
     if (!paths->column)
         return;
     paths->tree = tm_cells_tree(rows->cells, paths->column);
-    paths->mode = key == TM_COLUMN_STACK ? view->stack_mode : TM_STACKS_TOP_DOWN;
-    if (paths->mode == TM_STACKS_CALLERS || paths->mode == TM_STACKS_CALLEES)
-        paths->focus = tm_strings_find(paths->tree->labels, view->focus_frame);
     tm_vector_resize(&paths->by_label, tm_strings_count(paths->tree->labels));
 }
 
@@ -35,32 +32,7 @@ void tm_paths_clear(TmPaths *paths)
 
 void tm_paths_read(TmPaths *paths, guint32 node)
 {
-    const TmTree *tree = paths->tree;
-    TmIds *labels = &paths->labels;
-    gboolean skipping = paths->mode == TM_STACKS_CALLERS;
-    gsize through_focus = 0;
-
-    labels->len = 0;
-    for (; node; node = tree->parent.data[node]) {
-        guint32 label = tree->label.data[node];
-        if (label == paths->focus) {
-            skipping = FALSE;
-            through_focus = labels->len + 1;
-        }
-        if (!skipping)
-            tm_vector_push(labels, label);
-    }
-    if (paths->mode == TM_STACKS_CALLEES)
-        labels->len = through_focus;
-    if (labels->len == 0)
-        tm_vector_push(labels, tree->label.data[0]);
-    if (paths->mode == TM_STACKS_INVERTED || paths->mode == TM_STACKS_CALLERS)
-        return;
-    for (guint32 *low = labels->data, *high = low + labels->len - 1; low < high; low++, high--) {
-        guint32 swapped = *low;
-        *low = *high;
-        *high = swapped;
-    }
+    tm_listing_path(paths->listing, paths->column, node, &paths->labels);
 }
 
 void tm_paths_append(TmPaths *paths, TmEncodeFunc encode, char separator, char joint, GString *out)

@@ -19,8 +19,7 @@ typedef struct {
     TmIds labels; /* of the path that was last read */
 
     /* Private. */
-    TmStackMode mode;
-    guint32 focus;
+    const TmListing *listing;
     GString *encoded;
     TM_VECTOR(TmEncodedLabel) by_label;
 } TmPaths;

@@ -61,3 +61,20 @@ void tm_key_tree_clear(TmKeyTree *keys)
     g_clear_pointer(&keys->callees, tm_tree_free);
     tm_vector_clear(&keys->node_of_call);
 }
+
+void tm_key_tree_path(const TmKeyTree *keys, guint32 call, TmIds *labels)
+{
+    guint32 node = keys->node_of_call.len ? keys->node_of_call.data[call] : call;
+
+    labels->len = 0;
+    do
+        tm_vector_push(labels, keys->tree->label.data[node]);
+    while (node && (node = keys->tree->parent.data[node]));
+    if (keys->inversion)
+        return;
+    for (guint32 *low = labels->data, *high = low + labels->len - 1; low < high; low++, high--) {
+        guint32 swapped = *low;
+        *low = *high;
+        *high = swapped;
+    }
+}

@@ -16,6 +16,9 @@ typedef struct {
 void tm_key_tree_init(TmKeyTree *keys, const TmView *view, TmCells *cells);
 void tm_key_tree_clear(TmKeyTree *keys);
 
+/* Sets `labels` to the path of a stack that is not left out, from the top of the tree. */
+void tm_key_tree_path(const TmKeyTree *keys, guint32 call, TmIds *labels);
+
 /* TM_NONE if the site's stack is left out. */
 static inline guint32 tm_key_tree_node(const TmKeyTree *keys, const TmCells *cells, guint32 site)
 {
