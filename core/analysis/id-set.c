@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 void tm_id_set_merge(TmIdSet *set, const TmIdSet *other)
 {
     g_auto(TmValues) ids = {0};
@@ -14,10 +16,7 @@ void tm_id_set_merge(TmIdSet *set, const TmIdSet *other)
 
 static int compare_ids(const void *a, const void *b)
 {
-    gint64 left = *(const gint64 *)a;
-    gint64 right = *(const gint64 *)b;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(*(const gint64 *)a, *(const gint64 *)b);
 }
 
 void tm_id_set_list(const TmIdSet *set, TmValues *ids)

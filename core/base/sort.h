@@ -2,5 +2,8 @@
 
 #include "base/vector.h"
 
+/* What a comparison function returns for two numbers, to put the smaller first. */
+#define TM_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* Stable radix sort of `ids` by `values[id]`, ascending; by the ids themselves for NULL. */
 void tm_sort_ids(TmIds *ids, const gint64 *values);

@@ -33,3 +33,17 @@ void tm_vector_release(gpointer data, gsize room)
     else
         g_free(data);
 }
+
+static void free_bytes(gpointer bytes)
+{
+    tm_bytes_clear(bytes);
+    g_free(bytes);
+}
+
+GBytes *tm_bytes_steal(TmBytes *bytes)
+{
+    TmBytes *owned = g_memdup2(bytes, sizeof *bytes);
+
+    *bytes = (TmBytes){0};
+    return g_bytes_new_with_free_func(owned->data, owned->len, free_bytes, owned);
+}

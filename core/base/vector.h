@@ -55,6 +55,9 @@ static inline void tm_bytes_clear(TmBytes *bytes)
     tm_vector_clear(bytes);
 }
 
+/* Leaves `bytes` empty. */
+GBytes *tm_bytes_steal(TmBytes *bytes);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TmIds, tm_ids_clear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TmValues, tm_values_clear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TmBytes, tm_bytes_clear)

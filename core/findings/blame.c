@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "base/int-map.h"
 #include "findings/wrappers.h"
 
@@ -338,10 +339,7 @@ static guint32 child_named(const TmTree *tree, guint32 node, guint32 frame)
 
 static int compare_runs(const void *a, const void *b)
 {
-    guint32 left = ((const TmPair *)a)->first;
-    guint32 right = ((const TmPair *)b)->first;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(((const TmPair *)a)->first, ((const TmPair *)b)->first);
 }
 
 void tm_blame_select(TmBlame *blame, const TmCause *cause)

@@ -3,6 +3,8 @@
 
 #include "findings/search.h"
 
+#include "base/sort.h"
+
 #define MIN_PEAK ((gint64)1 << 20)
 #define MAX_SCATTERED_PARTS 3
 
@@ -51,10 +53,7 @@ static gboolean add_scattered_part(TmSearch *search, TmSlice all)
 
 static int compare_parts(const void *a, const void *b)
 {
-    gint64 left = ((const TmLead *)a)->finding.bytes;
-    gint64 right = ((const TmLead *)b)->finding.bytes;
-
-    return (left < right) - (left > right);
+    return TM_COMPARE(((const TmLead *)b)->finding.bytes, ((const TmLead *)a)->finding.bytes);
 }
 
 /* Adds the leads from `first` on to the peak as its parts, and removes them. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 #define MIN_START_UP 4
 #define MAX_START_UP 16
 /* A rise over fewer samples is a step. */
@@ -10,10 +12,7 @@
 
 static int compare_values(const void *a, const void *b)
 {
-    gint64 left = *(const gint64 *)a;
-    gint64 right = *(const gint64 *)b;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(*(const gint64 *)a, *(const gint64 *)b);
 }
 
 gint64 tm_median(gint64 *values, gsize n)

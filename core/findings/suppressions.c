@@ -2,24 +2,18 @@
 
 #include <string.h>
 
+#include "formats/small-file.h"
+
 #define PREFIX "leak:"
 
 /* UTF-8, or UTF-16 with a byte order mark. */
 static char *read_text(const char *path, GError **error)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, error);
-    g_autofree char *bytes = g_malloc0(TM_MAX_SUPPRESSIONS_SIZE + 2);
     gsize size;
+    g_autofree char *bytes = tm_read_small_file(path, TM_MAX_SUPPRESSIONS_SIZE, &size, error);
 
-    if (!stream || !g_input_stream_read_all(G_INPUT_STREAM(stream), bytes,
-                                            TM_MAX_SUPPRESSIONS_SIZE + 1, &size, NULL, error))
+    if (!bytes)
         return NULL;
-    if (size > TM_MAX_SUPPRESSIONS_SIZE) {
-        g_set_error(error, TM_ERROR, TM_ERROR_LIMIT, "suppressions may have at most %d MB",
-                    TM_MAX_SUPPRESSIONS_SIZE >> 20);
-        return NULL;
-    }
     if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))
         return g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, error);
     if (strlen(bytes) < size) {

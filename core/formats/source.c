@@ -244,6 +244,13 @@ gboolean tm_source_progress(TmSource *source, double fraction, GError **error)
     return may_go_on(source, error);
 }
 
+gboolean tm_check_expansion(guint64 n_stored, guint64 n_unpacked, GError **error)
+{
+    return n_unpacked <= MAX(TM_FREE_EXPANSION, n_stored * TM_MAX_EXPANSION) ||
+           tm_fail(error, TM_ERROR_LIMIT, "it expands to more than %d times its size",
+                   TM_MAX_EXPANSION);
+}
+
 static gssize read_quietly(TmSource *source, guint8 *buffer, gsize size, GError **error)
 {
     gsize filled = MIN(size, source->head_length - source->head_taken);
@@ -251,12 +258,7 @@ static gssize read_quietly(TmSource *source, guint8 *buffer, gsize size, GError 
     memcpy(buffer, source->head + source->head_taken, filled);
     source->head_taken += filled;
     filled += decode(source, buffer + filled, size - filled);
-    if (source->n_decoded > MAX(TM_FREE_EXPANSION, source->n_read * TM_MAX_EXPANSION)) {
-        g_set_error(error, TM_ERROR, TM_ERROR_LIMIT, "it expands to more than %d times its size",
-                    TM_MAX_EXPANSION);
-        return -1;
-    }
-    return (gssize)filled;
+    return tm_check_expansion(source->n_read, source->n_decoded, error) ? (gssize)filled : -1;
 }
 
 gssize tm_source_read(TmSource *source, void *buffer, gsize size, GError **error)
@@ -265,12 +267,6 @@ gssize tm_source_read(TmSource *source, void *buffer, gsize size, GError **error
     double fraction = source->file_size ? (double)source->n_read / (double)source->file_size : 0;
 
     return filled < 0 || !tm_source_progress(source, fraction, error) ? -1 : filled;
-}
-
-static void free_bytes(gpointer bytes)
-{
-    tm_bytes_clear(bytes);
-    g_free(bytes);
 }
 
 GBytes *tm_source_read_all(TmSource *source, GError **error)
@@ -282,14 +278,12 @@ GBytes *tm_source_read_all(TmSource *source, GError **error)
         return file ? g_mapped_file_get_bytes(file) : NULL;
     }
 
-    TmBytes *bytes = g_new0(TmBytes, 1);
-    for (gssize n = step; n == step; bytes->len += n) {
-        tm_vector_reserve(bytes, bytes->len + step);
-        n = read_quietly(source, bytes->data + bytes->len, step, error);
-        if (n < 0 || !may_go_on(source, error)) {
-            free_bytes(bytes);
+    g_auto(TmBytes) bytes = {0};
+    for (gssize n = step; n == step; bytes.len += n) {
+        tm_vector_reserve(&bytes, bytes.len + step);
+        n = read_quietly(source, bytes.data + bytes.len, step, error);
+        if (n < 0 || !may_go_on(source, error))
             return NULL;
-        }
     }
-    return g_bytes_new_with_free_func(bytes->data, bytes->len, free_bytes, bytes);
+    return tm_bytes_steal(&bytes);
 }

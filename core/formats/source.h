@@ -7,6 +7,8 @@
 #define TM_MAX_EXPANSION 5000
 #define TM_FREE_EXPANSION ((guint64)256 << 20)
 
+gboolean tm_check_expansion(guint64 n_stored, guint64 n_unpacked, GError **error);
+
 typedef struct _TmSource TmSource;
 
 TmSource *tm_source_open(const char *path, const TmOpenOptions *options, GCancellable *cancellable,

@@ -1,15 +1,14 @@
 #include "record/mappings.h"
 
+#include "base/sort.h"
+
 struct _TmMappings {
     GTree *tree; /* owns TmMappings that do not overlap, by their ends */
 };
 
 static int compare_ends(gconstpointer a, gconstpointer b, gpointer unused)
 {
-    guint64 left = ((const TmMapping *)a)->end;
-    guint64 right = ((const TmMapping *)b)->end;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(((const TmMapping *)a)->end, ((const TmMapping *)b)->end);
 }
 
 static void insert(TmMappings *mappings, TmMapping mapping, guint64 start, guint64 end)

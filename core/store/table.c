@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 void tm_table_free(TmTable *table)
 {
     tm_vector_clear(&table->origins);
@@ -21,10 +23,7 @@ void tm_table_free(TmTable *table)
 
 static int compare_rows(const void *a, const void *b)
 {
-    guint32 left = ((const TmHugeSize *)a)->row;
-    guint32 right = ((const TmHugeSize *)b)->row;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(((const TmHugeSize *)a)->row, ((const TmHugeSize *)b)->row);
 }
 
 gint64 tm_table_huge_size(const TmTable *table, guint32 row)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/sort.h"
+
 TmTraceBuilder *tm_trace_builder_new(const char *path, const char *format)
 {
     TmTraceBuilder *builder = g_new0(TmTraceBuilder, 1);
@@ -106,10 +108,7 @@ static void finish_table(TmTraceBuilder *builder, TmTableKind kind)
 /* Marks and samples both begin with their time. */
 static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)
 {
-    TmTime left = *(const TmTime *)a;
-    TmTime right = *(const TmTime *)b;
-
-    return (left > right) - (left < right);
+    return TM_COMPARE(*(const TmTime *)a, *(const TmTime *)b);
 }
 
 static void order_by_time(TmTrace *trace, gpointer items, gsize n_items, gsize item_size)

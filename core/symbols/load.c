@@ -1,5 +1,6 @@
 #include "symbols/load.h"
 
+#include "base/sort.h"
 #include "symbols/search.h"
 
 #define LOCATIONS_BETWEEN_CANCEL_CHECKS 1024
@@ -105,10 +106,7 @@ static void clear_status(gpointer data)
 
 static int compare_statuses(gconstpointer a, gconstpointer b)
 {
-    guint32 first = ((const TmModuleSymbols *)a)->n_locations;
-    guint32 second = ((const TmModuleSymbols *)b)->n_locations;
-
-    return (first < second) - (first > second);
+    return TM_COMPARE(((const TmModuleSymbols *)b)->n_locations, ((const TmModuleSymbols *)a)->n_locations);
 }
 
 static GArray *list_modules(const TmStacks *stacks, TmIds *locations_by_module)

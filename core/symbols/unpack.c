@@ -54,12 +54,6 @@ GStrv tm_list_zip(GBytes *bytes)
     return g_strv_builder_end(paths);
 }
 
-static void free_contents(gpointer data)
-{
-    tm_bytes_clear(data);
-    g_free(data);
-}
-
 static GBytes *fail_to_unpack(Archive *archive, GError **error)
 {
     const char *cause = archive_error_string(archive);
@@ -91,8 +85,5 @@ GBytes *tm_unpack(GBytes *bytes, guint index, GError **error)
         if (n < 0)
             return fail_to_unpack(archive, error);
     }
-
-    TmBytes *owned = g_memdup2(&contents, sizeof contents);
-    contents = (TmBytes){0};
-    return g_bytes_new_with_free_func(owned->data, owned->len, free_contents, owned);
+    return tm_bytes_steal(&contents);
 }

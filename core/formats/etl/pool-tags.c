@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "formats/small-file.h"
+
 /* Microsoft's file is about 300 KB. */
 #define MAX_FILE_SIZE (16 << 20)
 #define FORM "\"Tag - driver.sys - description\""
@@ -14,20 +16,12 @@ struct _EtlPoolTags {
  * alike, with or without a byte order mark. */
 static char *read_ascii(const char *path, GError **error)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, error);
-    g_autofree char *text = g_malloc(MAX_FILE_SIZE + 1);
-    g_autoptr(GString) ascii = g_string_new(NULL);
     gsize size;
+    g_autofree char *text = tm_read_small_file(path, MAX_FILE_SIZE, &size, error);
+    g_autoptr(GString) ascii = g_string_new(NULL);
 
-    if (!stream || !g_input_stream_read_all(G_INPUT_STREAM(stream), text, MAX_FILE_SIZE + 1, &size,
-                                            NULL, error))
+    if (!text)
         return NULL;
-    if (size > MAX_FILE_SIZE) {
-        g_set_error(error, TM_ERROR, TM_ERROR_LIMIT, "it is larger than %d MB",
-                    MAX_FILE_SIZE >> 20);
-        return NULL;
-    }
     for (gsize i = 0; i < size; i++) {
         /* Lines copied from a web page have UTF-8's no-break spaces and dashes. */
         if (i >= 1 && memcmp(text + i - 1, "\u00a0", 2) == 0)

@@ -81,9 +81,7 @@ static gboolean check_expansion(const EtlBuffers *buffers, GError **error)
         stored += buffers->data[i].size;
         used += buffers->data[i].used;
     }
-    return used <= MAX(TM_FREE_EXPANSION, stored * TM_MAX_EXPANSION) ||
-           tm_fail(error, TM_ERROR_LIMIT, "it expands to more than %d times its size",
-                   TM_MAX_EXPANSION);
+    return tm_check_expansion(stored, used, error);
 }
 
 /* The files' bytes are needed no longer than this. */

@@ -44,19 +44,12 @@ static gboolean unpack_member(Zip *zip, TmBytes *bytes, GError **error)
         }
         if (n <= 0)
             return TRUE;
-        if (zip->n_unpacked > MAX(TM_FREE_EXPANSION, zip->zip_size * TM_MAX_EXPANSION))
-            return tm_fail(error, TM_ERROR_LIMIT, "it expands to more than %d times its size",
-                           TM_MAX_EXPANSION);
+        if (!tm_check_expansion(zip->zip_size, zip->n_unpacked, error))
+            return FALSE;
         double done = (double)archive_filter_bytes(zip->archive, 0) / (double)zip->zip_size;
         if (!tm_source_progress(zip->source, done * zip->share, error))
             return FALSE;
     }
-}
-
-static void free_member(gpointer bytes)
-{
-    tm_bytes_clear(bytes);
-    g_free(bytes);
 }
 
 static gboolean read_members(Zip *zip, GPtrArray *files, GError **error)
@@ -77,9 +70,7 @@ static gboolean read_members(Zip *zip, GPtrArray *files, GError **error)
         if (!bytes.len)
             continue;
 
-        g_autoptr(GBytes) member = g_bytes_new_with_free_func(bytes.data, bytes.len, free_member,
-                                                              g_memdup2(&bytes, sizeof bytes));
-        bytes = (TmBytes){0};
+        g_autoptr(GBytes) member = tm_bytes_steal(&bytes);
         const char *name = archive_entry_pathname(entry);
         EtlFile *file = etl_file_new(name ? name : "?", member, &cause);
         if (file)

@@ -3,8 +3,9 @@
 #include <libxml/parser.h>
 
 #include "base/units.h"
+#include "formats/small-file.h"
 
-#define MAX_FILE_MB 16
+#define MAX_FILE_SIZE (16 << 20)
 
 static void keep_first_error(void *data, xmlError *error)
 {
@@ -61,22 +62,11 @@ TmXml *tm_xml_parse(GBytes *bytes, const char *name, GError **error)
 
 TmXml *tm_xml_load(const char *path, GError **error)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_autoptr(GFileInputStream) in = g_file_read(file, NULL, error);
-    gsize limit = (gsize)MAX_FILE_MB << 20;
     gsize size;
+    g_autofree char *data = tm_read_small_file(path, MAX_FILE_SIZE, &size, error);
 
-    if (!in)
-        return NULL;
-
-    g_autofree char *data = g_malloc(limit + 1);
-    if (!g_input_stream_read_all(G_INPUT_STREAM(in), data, limit + 1, &size, NULL, error)) {
+    if (!data) {
         g_prefix_error(error, "%s: ", path);
-        return NULL;
-    }
-    if (size > limit) {
-        g_set_error(error, TM_ERROR, TM_ERROR_LIMIT,
-                    "%s: a profile or stack tag file may have at most %d MB", path, MAX_FILE_MB);
         return NULL;
     }
 
