@@ -5,6 +5,8 @@
 
 #include "base/strings.h"
 
+#define MAX_CHOICES_LISTED 8
+
 GOptionContext *cli_options_new(const char *operands, const char *summary, const char *examples,
                                 const GOptionEntry *entries)
 {
@@ -42,6 +44,13 @@ gboolean cli_choose(const char *option, const char *value, const char *const *ch
 
     g_autofree char *listed = g_strjoinv(", ", (char **)choices);
     return tm_fail(error, TM_ERROR_USAGE, "%s cannot be “%s”; it takes: %s", option, value, listed);
+}
+
+void cli_append_choice(GString *list, guint index, const char *choice)
+{
+    if (index <= MAX_CHOICES_LISTED)
+        g_string_append_printf(list, "%s%s", index ? ", " : "",
+                               index < MAX_CHOICES_LISTED ? choice : "…");
 }
 
 void cli_say(const char *format, ...)

@@ -26,6 +26,9 @@ gboolean cli_options_parse(GOptionContext *context, int *argc, char ***argv, int
 gboolean cli_choose(const char *option, const char *value, const char *const *choices,
                     guint *chosen, GError **error);
 
+/* Adds the choice of this index to a list for a message, which names only the first few. */
+void cli_append_choice(GString *list, guint index, const char *choice);
+
 /* A line on standard error. Control characters are spelled out. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

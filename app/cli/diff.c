@@ -27,7 +27,7 @@ static const char examples[] =
 typedef struct {
     CliTraceOptions trace_options;
     CliViewOptions options;
-    CliViewOptions baseline_options; /* only its range */
+    CliRangeOptions baseline_range;
     char *format_name;
     char *measure_name;
     char *fail_above;
@@ -43,7 +43,7 @@ static void clear_diff(Diff *diff)
 {
     cli_trace_options_clear(&diff->trace_options);
     cli_view_options_clear(&diff->options);
-    cli_view_options_clear(&diff->baseline_options);
+    cli_range_options_clear(&diff->baseline_range);
     g_free(diff->format_name);
     g_free(diff->measure_name);
     g_free(diff->fail_above);
@@ -82,14 +82,14 @@ static gboolean parse_style(Diff *diff, GError **error)
     return check_figure("--sort", style->sort, error);
 }
 
-static gboolean has_own_range(const CliViewOptions *options)
+static gboolean has_own_range(const CliRangeOptions *options)
 {
     return options->from || options->to || options->at;
 }
 
 static gboolean parse(Diff *diff, int n_traces, GError **error)
 {
-    const CliViewOptions *baseline = &diff->baseline_options;
+    const CliRangeOptions *baseline = &diff->baseline_range;
     guint measure;
 
     if (n_traces != 2 && !(n_traces == 1 && has_own_range(baseline)))
@@ -112,7 +112,7 @@ static gboolean parse(Diff *diff, int n_traces, GError **error)
 static gboolean open_sides(Diff *diff, const char *baseline_path, const char *path, GError **error)
 {
     TmSide *sides = diff->sides;
-    const CliViewOptions *baseline = &diff->baseline_options;
+    const CliRangeOptions *baseline = &diff->baseline_range;
 
     if (!(sides[0].trace = cli_open_trace(baseline_path, &diff->trace_options, error)))
         return FALSE;
@@ -120,15 +120,15 @@ static gboolean open_sides(Diff *diff, const char *baseline_path, const char *pa
                          ? tm_trace_ref(sides[0].trace)
                          : cli_open_trace(path, &diff->trace_options, error);
     if (!sides[1].trace ||
-        !cli_view_find_range(&diff->options, sides[1].trace, &sides[1].range, error))
+        !cli_find_range(&diff->options.range, sides[1].trace, &sides[1].range, error))
         return FALSE;
-    if (!cli_view_find_range(has_own_range(baseline) ? baseline : &diff->options, sides[0].trace,
-                             &sides[0].range, error)) {
+    if (!cli_find_range(has_own_range(baseline) ? baseline : &diff->options.range, sides[0].trace,
+                        &sides[0].range, error)) {
         g_prefix_error(error, "in the baseline, ");
         return FALSE;
     }
     /* A snapshot by itself is held against the end. */
-    if (baseline->at && !has_own_range(&diff->options))
+    if (baseline->at && !has_own_range(&diff->options.range))
         sides[1].range.from = sides[1].range.to;
     if (!diff->options.group_by)
         diff->view.keys =
@@ -206,10 +206,10 @@ int cli_diff(int argc, char **argv)
          "NAME"},
         {"fail-above", 0, 0, text, &diff.fail_above,
          "Exit with 1 if the total's difference in bytes is above SIZE", "SIZE"},
-        {"baseline-from", 0, 0, text, &diff.baseline_options.from,
+        {"baseline-from", 0, 0, text, &diff.baseline_range.from,
          "The baseline's own range, if it differs", "TIME"},
-        {"baseline-to", 0, 0, text, &diff.baseline_options.to, "The end of that range", "TIME"},
-        {"baseline-at", 0, 0, text, &diff.baseline_options.at,
+        {"baseline-to", 0, 0, text, &diff.baseline_range.to, "The end of that range", "TIME"},
+        {"baseline-at", 0, 0, text, &diff.baseline_range.at,
          "The baseline's own time, mark or snapshot", "TIME"},
         {"format", 'f', 0, text, &diff.format_name, "text (the default), csv, json or folded",
          "FORMAT"},

@@ -5,8 +5,8 @@
 #include "cli.h"
 #include "export/export.h"
 #include "formats/profiles/profile.h"
+#include "range-options.h"
 #include "trace-options.h"
-#include "view-options.h"
 
 #define MAX_NAME_CHARACTERS 120
 
@@ -15,8 +15,8 @@ typedef struct {
     char *folder;
     char *prefix;
     char *delimiter;
-    CliViewOptions range; /* only --from and --to */
-    GPtrArray *marks;     /* of -marks; not owned */
+    CliRangeOptions range; /* only --from and --to */
+    GPtrArray *marks;      /* of -marks; not owned */
     CliTraceOptions trace;
 } Options;
 
@@ -44,7 +44,7 @@ static void clear_options(Options *options)
     g_free(options->prefix);
     g_free(options->delimiter);
     g_ptr_array_unref(options->marks);
-    cli_view_options_clear(&options->range);
+    cli_range_options_clear(&options->range);
     cli_trace_options_clear(&options->trace);
 }
 
@@ -125,7 +125,7 @@ static gboolean find_range(Job *job, GError **error)
     const GPtrArray *marks = job->options->marks;
 
     if (!marks->len)
-        return cli_view_find_range(&job->options->range, job->trace, &job->range, error);
+        return cli_find_range(&job->options->range, job->trace, &job->range, error);
     return cli_find_mark(job->trace, marks->pdata[0], &job->range.from, error) &&
            cli_find_mark(job->trace, marks->pdata[1], &job->range.to, error) &&
            (job->range.from <= job->range.to ||

@@ -1,4 +1,4 @@
 cli_sources = files(
-  'cli.c', 'diff.c', 'export.c', 'findings.c', 'info.c', 'main.c', 'record.c', 'report.c',
-  'trace-options.c', 'view-options.c',
+  'cli.c', 'diff.c', 'export.c', 'findings.c', 'info.c', 'main.c', 'range-options.c',
+  'record.c', 'report.c', 'trace-options.c', 'view-options.c',
 )

@@ -87,20 +87,21 @@ static gboolean choose_snapshot(const CliViewOptions *options, const TmTrace *tr
     const char *name = NULL;
     TmRange range;
 
-    if (options->from || options->to)
+    if (options->range.from || options->range.to)
         cli_say("--from and --to do not apply to snapshots; --at picks one");
-    if (!options->at || !table)
+    if (!options->range.at || !table)
         return TRUE;
     for (gsize i = 0; i < table->origins.len; i++)
-        if (g_str_equal(snapshot_of(trace, &table->origins.data[i]), options->at))
-            name = options->at;
+        if (g_str_equal(snapshot_of(trace, &table->origins.data[i]), options->range.at))
+            name = options->range.at;
     if (!name) {
-        if (!cli_view_find_range(options, trace, &range, error))
+        if (!cli_find_range(&options->range, trace, &range, error))
             return FALSE;
 
         guint32 n_rows = tm_table_edge_at(table, range.from + 1).allocs;
         if (!n_rows)
-            return tm_fail(error, TM_ERROR_FAILED, "no snapshot was taken by “%s”", options->at);
+            return tm_fail(error, TM_ERROR_FAILED, "no snapshot was taken by “%s”",
+                           options->range.at);
         name = snapshot_of(trace, tm_table_site_origin(table, table->site.data[n_rows - 1]));
     }
     view->filter = tm_filter_and(
@@ -113,8 +114,8 @@ static gboolean wants_peak(const CliViewOptions *options, const TmTrace *trace)
 {
     TmTime time;
 
-    return options->at && g_ascii_strcasecmp(options->at, "peak") == 0 &&
-           !cli_find_mark(trace, options->at, &time, NULL);
+    return options->range.at && g_ascii_strcasecmp(options->range.at, "peak") == 0 &&
+           !cli_find_mark(trace, options->range.at, &time, NULL);
 }
 
 /* No time can stand for the peak, since it may lie between events of one time. */
@@ -211,7 +212,7 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
     gboolean timeless = tm_table_info(view.table)->timeless;
     gboolean at_peak = !timeless && wants_peak(options, trace);
     if (timeless ? !choose_snapshot(options, trace, &view, error)
-                 : !at_peak && !cli_view_find_range(options, trace, &range, error))
+                 : !at_peak && !cli_find_range(&options->range, trace, &range, error))
         return FALSE;
     if (format == FORMAT_TEXT)
         fit_to_text(options, trace, &view);

@@ -6,8 +6,6 @@
 #include "formats/profiles/profile.h"
 #include "formats/profiles/query.h"
 
-#define MAX_CHOICES_LISTED 8
-
 void cli_view_options_add(CliViewOptions *options, GOptionContext *context)
 {
     const GOptionArg text = G_OPTION_ARG_FILENAME;
@@ -18,9 +16,11 @@ void cli_view_options_add(CliViewOptions *options, GOptionContext *context)
         {"group-by", 'g', 0, text, &options->group_by, "The keys, in order; '' lists single rows",
          "COLUMN,…"},
         {"columns", 'c', 0, text, &options->columns, "What to show after the keys", "COLUMN,…"},
-        {"from", 0, 0, text, &options->from, "Start of the range: 1.5, 250ms or a mark", "TIME"},
-        {"to", 0, 0, text, &options->to, "End of the range, which it leaves out", "TIME"},
-        {"at", 0, 0, text, &options->at, "Only what was live at a time, mark or snapshot", "TIME"},
+        {"from", 0, 0, text, &options->range.from, "Start of the range: 1.5, 250ms or a mark",
+         "TIME"},
+        {"to", 0, 0, text, &options->range.to, "End of the range, which it leaves out", "TIME"},
+        {"at", 0, 0, text, &options->range.at, "Only what was live at a time, mark or snapshot",
+         "TIME"},
         {"filter", 0, 0, texts, &options->filters,
          "Keep these rows; stack=NAME looks in each frame", "COLUMN=VALUE"},
         {"exclude", 0, 0, texts, &options->excludes, "Leave these rows out", "COLUMN=VALUE"},
@@ -43,12 +43,12 @@ void cli_view_options_add(CliViewOptions *options, GOptionContext *context)
 
 void cli_view_options_clear(CliViewOptions *options)
 {
-    char *texts[] = {options->table,   options->group_by, options->columns, options->from,
-                     options->to,      options->at,       options->sort,    options->limit,
-                     options->callers, options->callees};
+    char *texts[] = {options->table, options->group_by, options->columns, options->sort,
+                     options->limit, options->callers,  options->callees};
 
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    cli_range_options_clear(&options->range);
     g_strfreev(options->filters);
     g_strfreev(options->excludes);
     g_strfreev(options->queries);
@@ -161,32 +161,6 @@ static gboolean parse_stack_mode(const CliViewOptions *options, TmView *view, GE
     return TRUE;
 }
 
-static gboolean check_order(TmRange range, GError **error)
-{
-    return range.from <= range.to || tm_fail(error, TM_ERROR_USAGE, "--from lies after --to");
-}
-
-/* Text that is no time may be a mark, which only the trace can tell; a number with a comma is not.
- */
-static gboolean check_range(const CliViewOptions *options, GError **error)
-{
-    const char *texts[] = {options->from, options->to, options->at};
-    TmTime times[] = {0, TM_TIME_NEVER, 0};
-
-    if (options->at && (options->from || options->to))
-        return tm_fail(error, TM_ERROR_USAGE, "--at cannot go with --from or --to");
-    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
-        gboolean has_comma = texts[i] && texts[i][strspn(texts[i], "0123456789")] == ',';
-        if (texts[i] && !tm_parse_time(texts[i], TM_SECOND, &times[i], has_comma ? error : NULL) &&
-            has_comma)
-            return FALSE;
-        if (times[i] < 0)
-            return tm_fail(error, TM_ERROR_USAGE,
-                           "“%s” is negative; times count from the trace's start", texts[i]);
-    }
-    return check_order((TmRange){times[0], times[1]}, error);
-}
-
 gboolean cli_view_options_parse(const CliViewOptions *options, TmView *view, gsize *limit,
                                 GError **error)
 {
@@ -204,7 +178,7 @@ gboolean cli_view_options_parse(const CliViewOptions *options, TmView *view, gsi
                        options->limit);
     *limit = number;
     if (!parse_columns(options, view, error) || !parse_filters(options, view, error) ||
-        !parse_stack_mode(options, view, error) || !check_range(options, error))
+        !parse_stack_mode(options, view, error) || !cli_range_options_check(&options->range, error))
         return FALSE;
 
     if (options->stack_tags)
@@ -213,13 +187,6 @@ gboolean cli_view_options_parse(const CliViewOptions *options, TmView *view, gsi
         if (!tm_stack_tags_read(view->stack_tags, *path, error))
             return FALSE;
     return TRUE;
-}
-
-static void append_choice(GString *list, guint index, const char *choice)
-{
-    if (index <= MAX_CHOICES_LISTED)
-        g_string_append_printf(list, "%s%s", index ? ", " : "",
-                               index < MAX_CHOICES_LISTED ? choice : "…");
 }
 
 typedef enum {
@@ -250,7 +217,7 @@ gboolean cli_view_find_focus(TmView *view, TmTrace *trace, GError **error)
     for (Match match = 0; match < N_MATCHES && !n_found; match++)
         for (guint32 label = 1; label < calls->frames.len; label++)
             if (frame_matches(calls, label, view->focus_frame, match))
-                append_choice(found, n_found++, tm_strings_get(calls->labels, label));
+                cli_append_choice(found, n_found++, tm_strings_get(calls->labels, label));
     if (n_found == 0)
         return tm_fail(error, TM_ERROR_USAGE, "no frame is named “%s”", view->focus_frame);
     if (n_found > 1)
@@ -259,55 +226,4 @@ gboolean cli_view_find_focus(TmView *view, TmTrace *trace, GError **error)
     g_free(view->focus_frame);
     view->focus_frame = g_strdup(found->str);
     return TRUE;
-}
-
-gboolean cli_find_mark(const TmTrace *trace, const char *name, TmTime *time, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-
-    for (int exact = TRUE; exact >= FALSE; exact--) {
-        for (gsize i = 0; i < trace->marks.len; i++) {
-            const char *text = tm_trace_text(trace, trace->marks.data[i].name);
-            if ((exact ? strcmp : g_ascii_strcasecmp)(text, name) == 0) {
-                *time = trace->marks.data[i].time;
-                return TRUE;
-            }
-            if (exact)
-                append_choice(names, i, text);
-        }
-    }
-    return tm_fail(error, TM_ERROR_USAGE, "the trace has no mark “%s”%s%s", name,
-                   names->len ? "; it has: " : "", names->str);
-}
-
-static gboolean find_time(const TmTrace *trace, const char *option, const char *text, TmTime *time,
-                          GError **error)
-{
-    g_autoptr(GError) not_time = NULL;
-    g_autoptr(GError) not_mark = NULL;
-
-    if (!text || tm_parse_time(text, TM_SECOND, time, &not_time))
-        return *time >= 0 ||
-               tm_fail(error, TM_ERROR_USAGE, "%s: times count from the trace's start", option);
-    return cli_find_mark(trace, text, time, &not_mark) ||
-           tm_fail(error, TM_ERROR_USAGE, "%s: %s, and %s", option, not_time->message,
-                   not_mark->message);
-}
-
-gboolean cli_view_find_range(const CliViewOptions *options, const TmTrace *trace, TmRange *range,
-                             GError **error)
-{
-    *range = tm_trace_range(trace);
-    if (!find_time(trace, "--from", options->from, &range->from, error) ||
-        !find_time(trace, "--to", options->to, &range->to, error) ||
-        !find_time(trace, "--at", options->at, &range->from, error))
-        return FALSE;
-    if (range->from > trace->duration) {
-        g_autoptr(GString) end = g_string_new(NULL);
-        tm_append_duration(end, trace->duration);
-        cli_say("%s ends at %s, before the range starts", trace->path, end->str);
-    }
-    if (!options->to)
-        range->to = options->at ? range->from : MAX(range->from, range->to);
-    return check_order(*range, error);
 }

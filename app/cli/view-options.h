@@ -2,14 +2,13 @@
 #pragma once
 
 #include "analysis/view.h"
+#include "range-options.h"
 
 typedef struct {
     char *table;
     char *group_by;
     char *columns;
-    char *from;
-    char *to;
-    char *at;
+    CliRangeOptions range;
     char **filters;
     char **excludes;
     char **queries;
@@ -31,12 +30,5 @@ gboolean cli_view_options_parse(const CliViewOptions *options, TmView *view, gsi
 
 /* Completes the name that --callers or --callees gave to one of the trace's frames. */
 gboolean cli_view_find_focus(TmView *view, TmTrace *trace, GError **error);
-
-/* The time of the first mark or snapshot of that name. */
-gboolean cli_find_mark(const TmTrace *trace, const char *name, TmTime *time, GError **error);
-
-/* From --from, --to and --at. */
-gboolean cli_view_find_range(const CliViewOptions *options, const TmTrace *trace, TmRange *range,
-                             GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CliViewOptions, cli_view_options_clear)

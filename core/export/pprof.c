@@ -4,6 +4,7 @@
 #include "export/paths.h"
 #include "export/sink.h"
 
+/* Field numbers, a message to a paragraph. */
 enum {
     PROFILE_SAMPLE_TYPE = 1,
     PROFILE_SAMPLE = 2,
@@ -11,38 +12,32 @@ enum {
     PROFILE_LOCATION = 4,
     PROFILE_FUNCTION = 5,
     PROFILE_STRING = 6,
-};
-enum {
+
     VALUE_TYPE_NAME = 1,
-    VALUE_TYPE_UNIT = 2
-};
-enum {
+    VALUE_TYPE_UNIT = 2,
+
     SAMPLE_LOCATIONS = 1,
     SAMPLE_VALUES = 2,
-    SAMPLE_LABEL = 3
-};
-enum {
+    SAMPLE_LABEL = 3,
+
     LABEL_KEY = 1,
-    LABEL_TEXT = 2
-};
-enum {
+    LABEL_TEXT = 2,
+
     MAPPING_ID = 1,
     MAPPING_FILE = 5,
-    MAPPING_HAS_FUNCTIONS = 7
-};
-enum {
+    MAPPING_HAS_FUNCTIONS = 7,
+
     LOCATION_ID = 1,
     LOCATION_MAPPING = 2,
-    LOCATION_LINE = 4
-};
-enum {
-    LINE_FUNCTION = 1
-};
-enum {
+    LOCATION_LINE = 4,
+
+    LINE_FUNCTION = 1,
+
     FUNCTION_ID = 1,
     FUNCTION_NAME = 2,
-    FUNCTION_FILE = 4
+    FUNCTION_FILE = 4,
 };
+
 enum {
     WIRE_VARINT = 0,
     WIRE_BYTES = 2

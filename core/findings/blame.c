@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/sort.h"
 #include "base/int-map.h"
+#include "base/sort.h"
 #include "findings/wrappers.h"
 
 /* Blame looks at this many stacks, spread evenly by weight, however many there are. */

@@ -4,6 +4,7 @@
 #include "record/collector.h"
 #include "record/mappings.h"
 #include "record/node-index.h"
+#include "record/problems.h"
 #include "record/streams.h"
 
 #define TM_LOCATION_CACHE_BITS 15

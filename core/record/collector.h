@@ -30,8 +30,3 @@ void tm_collector_poll(TmCollector *collector);
 void tm_collector_finish(TmCollector *collector);
 
 guint tm_collector_n_processes(const TmCollector *collector);
-
-/* What follows a program's name in a sentence on why it cannot be recorded. */
-const char *tm_problem_text(TmProblem problem);
-/* Adds the notice of a problem to the trace. */
-void tm_problem_notice(TmNativeWriter *writer, TmProblem problem, const char *program);

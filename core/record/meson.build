@@ -1,6 +1,6 @@
 core_sources += files(
   'collect-memory.c', 'collect-stacks.c', 'collector.c', 'command.c', 'injection.c', 'mappings.c',
-  'namer.c', 'node-index.c', 'recording.c', 'streams.c',
+  'namer.c', 'node-index.c', 'problems.c', 'recording.c', 'streams.c', 'text-files.c',
 )
 
 # The library is looked for relative to the running program, so an installation can be moved.

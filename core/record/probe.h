@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/native/writer.h"
+#include "record/clocks.h"
 #include "record/recording.h"
 
 typedef struct {
@@ -10,8 +11,6 @@ typedef struct {
     TmNativeWriter *writer; /* NULL during open() */
     gint64 origin;          /* trace time is CLOCK_MONOTONIC less this; start() may change it */
 } TmProbeContext;
-
-gint64 tm_monotonic_time(void);
 
 static inline TmTime tm_probe_now(const TmProbeContext *context)
 {

@@ -9,6 +9,7 @@
 #include "record/command.h"
 #include "record/injection.h"
 #include "record/namer.h"
+#include "record/problems.h"
 
 #define PROGRESS_INTERVAL (50 * TM_MILLISECOND)
 /* What a killed collector can lose. */
@@ -43,14 +44,6 @@ typedef struct {
     for (OpenProbe *open = (recording)->probes; open->probe; open++)                               \
         if (open->probe->function)                                                                 \
     open->probe->function(open->state, ##__VA_ARGS__)
-
-gint64 tm_monotonic_time(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * TM_SECOND + now.tv_nsec;
-}
 
 char *tm_recording_fresh_path(const char *folder, const char *program)
 {

@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 #include "base/vector.h"
-#include "record/probe.h"
+#include "record/clocks.h"
 #include "record/ticks.h"
 
 #define RECORDS_PER_ROUND 32768

@@ -106,7 +106,8 @@ static void clear_status(gpointer data)
 
 static int compare_statuses(gconstpointer a, gconstpointer b)
 {
-    return TM_COMPARE(((const TmModuleSymbols *)b)->n_locations, ((const TmModuleSymbols *)a)->n_locations);
+    return TM_COMPARE(((const TmModuleSymbols *)b)->n_locations,
+                      ((const TmModuleSymbols *)a)->n_locations);
 }
 
 static GArray *list_modules(const TmStacks *stacks, TmIds *locations_by_module)

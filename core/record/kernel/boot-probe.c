@@ -7,9 +7,9 @@
 
 #include "record/kernel/pool-log.h"
 #include "record/kernel/registers.h"
-#include "record/kernel/text-files.h"
 #include "record/kernel/tracepoints.h"
 #include "record/probe.h"
+#include "record/text-files.h"
 
 #define LARGEST_BUFFER_MB 300
 #define MAX_DEPTH 256

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "record/kernel/registers.h"
-#include "record/kernel/text-files.h"
 #include "record/kernel/tracepoints.h"
+#include "record/text-files.h"
 
 /* A program's stack holds only so many addresses. The kernel's longest list fills a page. */
 #define BLOCKS_PER_SAMPLE 32

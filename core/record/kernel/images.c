@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "record/kernel/text-files.h"
-#include "record/probe.h"
+#include "record/clocks.h"
+#include "record/text-files.h"
 
 /* kallsyms gives no sizes, so this much is allowed for the last function of a section. */
 #define LAST_FUNCTION_SIZE 4096

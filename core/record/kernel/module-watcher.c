@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/clocks.h"
 #include "record/kernel/perf-rings.h"
-#include "record/kernel/text-files.h"
-#include "record/probe.h"
+#include "record/text-files.h"
 
 /* Near the end of the kernel's own symbols, yet further from it than the kernel formats ahead. */
 #define LATE_SYMBOL " _sinittext\n"

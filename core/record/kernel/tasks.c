@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "record/kernel/text-files.h"
+#include "record/text-files.h"
 #include "store/table.h"
 
 #define KTHREADD 2

@@ -8,7 +8,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "record/kernel/text-files.h"
+#include "record/text-files.h"
 
 /* __GFP_RECLAIMABLE, the same since Linux 4.20. */
 #define GFP_RECLAIMABLE 0x10

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "record/kernel/images.h"
-#include "record/kernel/text-files.h"
+#include "record/text-files.h"
 
 /* An entry of /proc/PID/pagemap. The frame is 0 without CAP_SYS_ADMIN. */
 #define PRESENT ((guint64)1 << 63)

@@ -1,9 +1,9 @@
 /* Samples the resident size of each process, in every recording. */
 #include <fcntl.h>
 
-#include "record/kernel/text-files.h"
 #include "record/probe.h"
 #include "record/resident/smaps.h"
+#include "record/text-files.h"
 
 #define INTERVAL (10 * TM_MILLISECOND)
 #define WRITE_INTERVAL TM_SECOND

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/int-map.h"
-#include "record/kernel/text-files.h"
 #include "record/session.h"
+#include "record/text-files.h"
 
 /* "7f0c5a200000-7f0c5a228000 r--p 00000000 fd:01 1234    /usr/lib/libc.so.6" */
 static void parse_head(TmSmaps *smaps, char *line)
@@ -141,12 +141,4 @@ gint64 tm_status_bytes(const char *status, const char *name)
     const char *line = status ? strstr(status, name) : NULL;
 
     return line ? strtoll(line + strlen(name), NULL, 10) * 1024 : 0;
-}
-
-TmTime tm_thread_cpu_time(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * TM_SECOND + used.tv_nsec;
 }

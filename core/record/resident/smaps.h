@@ -41,7 +41,4 @@ gboolean tm_smaps_has_recorder(const TmSmaps *smaps);
 /* A line of /proc/PID/status, such as "\nRssAnon:", in bytes. */
 gint64 tm_status_bytes(const char *status, const char *name);
 
-/* For holding the reading of large processes to a share of the time. */
-TmTime tm_thread_cpu_time(void);
-
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TmSmaps, tm_smaps_clear)

@@ -6,9 +6,9 @@
  * snapshot is taken now and then to stand in for its end. */
 #include <fcntl.h>
 
-#include "record/kernel/text-files.h"
 #include "record/probe.h"
 #include "record/resident/pages.h"
+#include "record/text-files.h"
 
 #define SPARE_INTERVAL (250 * TM_MILLISECOND)
 /* After a spare snapshot, this many times as long is spent without one. */

@@ -1,4 +1,4 @@
-#include "record/kernel/text-files.h"
+#include "record/text-files.h"
 
 #include <errno.h>
 #include <fcntl.h>
