@@ -8,6 +8,10 @@ build=$(cd "$1" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# The project has no address, so the maintainer is whoever builds the package.
+name=${DEBFULLNAME:-$(git -C "$here" config user.name || id -un)}
+address=${DEBEMAIL:-$(git -C "$here" config user.email || echo "$(id -un)@$(uname -n)")}
+
 # dpkg-shlibdeps wants a source package's layout.
 cd "$work"
 tree=debian/tidemark
@@ -20,11 +24,12 @@ install -D -m 644 "$here/../LICENSE" $tree/usr/share/doc/tidemark/copyright
 # It cannot see libcurl, which is loaded on first use, nor what draws icons: control.in adds those.
 libraries=$(dpkg-shlibdeps -O $tree/usr/bin/* $tree/usr/lib/*/tidemark/*.so)
 version=$($tree/usr/bin/tidemark-cli --version | cut -d ' ' -f 2)
-sed -e "s/@VERSION@/$version/" \
-    -e "s/@ARCHITECTURE@/$(dpkg --print-architecture)/" \
-    -e "s/@MAINTAINER@/${DEBFULLNAME:-Tidemark} <${DEBEMAIL:-root@localhost}>/" \
-    -e "s/@SIZE@/$(du -sk $tree/usr | cut -f 1)/" \
-    -e "s/@LIBRARIES@/${libraries#*=}/" "$here/control.in" >$tree/DEBIAN/control
+control=$(<"$here/control.in")
+control=${control/@VERSION@/"$version"}
+control=${control/@ARCHITECTURE@/"$(dpkg --print-architecture)"}
+control=${control/@MAINTAINER@/"$name <$address>"}
+control=${control/@SIZE@/"$(du -sk $tree/usr | cut -f 1)"}
+echo "${control/@LIBRARIES@/"${libraries#*=}"}" >$tree/DEBIAN/control
 (cd $tree && find usr -type f -exec md5sum {} + >DEBIAN/md5sums)
 
 package=$build/tidemark_${version}_$(dpkg --print-architecture).deb
