@@ -110,6 +110,16 @@ static gint64 row_value(const TmCells *cells, TmColumn column, TmSubject subject
     }
 }
 
+static gint64 origin_value(const TmCells *cells, TmColumn column, guint32 id)
+{
+    const TmOrigin *origin = &cells->table->origins.data[id];
+
+    if (cells->texts[column])
+        return cells->texts[column]->values[id];
+    return column == TM_COLUMN_PID ? unless(cells->trace->processes.data[origin->process].pid, -1)
+                                   : unless(origin->thread, 0);
+}
+
 gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
 {
     const TmTable *table = cells->table;
@@ -121,23 +131,17 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
                      : depends == TM_BY_KIND ? subject.kind
                                              : subject.site];
     }
-    if (column == TM_COLUMN_PID)
-        return unless(
-            cells->trace->processes.data[tm_table_site_origin(table, subject.site)->process].pid,
-            -1);
-    if (column == TM_COLUMN_THREAD)
-        return unless(tm_table_site_origin(table, subject.site)->thread, 0);
+    if (column == TM_COLUMN_PID || column == TM_COLUMN_THREAD)
+        return origin_value(cells, column, table->sites.items.data[subject.site].second);
     return subject.row == TM_NONE ? TM_NO_VALUE : row_value(cells, column, subject);
 }
 
 gboolean tm_cells_is_constant(const TmCells *cells, TmColumn column)
 {
-    const TmTextColumn *texts = cells->texts[column];
-
-    for (gsize origin = 1; texts && origin < cells->table->origins.len; origin++)
-        if (texts->values[origin] != texts->values[0])
+    for (guint32 origin = 1; origin < cells->table->origins.len; origin++)
+        if (origin_value(cells, column, origin) != origin_value(cells, column, 0))
             return FALSE;
-    return texts != NULL;
+    return TRUE;
 }
 
 const TmStrings *tm_cells_texts(const TmCells *cells, TmColumn column)

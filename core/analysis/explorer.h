@@ -24,6 +24,9 @@ void tm_query_clear(TmQuery *query);
 
 typedef struct _TmExplorer TmExplorer;
 
+/* Builds what all explorers of a trace share, sooner than their first answers would. */
+void tm_explorer_prepare(TmTrace *trace);
+
 TmExplorer *tm_explorer_new(TmTrace *trace);
 void tm_explorer_free(TmExplorer *explorer);
 

@@ -1,6 +1,6 @@
 #include "findings/survey.h"
 
-#include "base/int-map.h"
+#include "analysis/graph/blocks.h"
 
 #define MIN_TURN (TM_MIN_RISE / 4)
 #define MIN_STEADY_SAMPLES 4
@@ -89,9 +89,22 @@ static void turn(TmScope *scope, Tracker *tracker, TmEdge edge)
     tracker->extreme = (TmTurn){tracker->level, edge};
 }
 
-void tm_survey_events(TmSurvey *survey, GCancellable *cancellable)
+/* Whether events that take this course, all of them in the tracker's scope, change only its level.
+ */
+static gboolean is_uneventful(const Tracker *tracker, TmCourse course, gint64 peak)
+{
+    gint64 low = tracker->level + course.low - tracker->extreme.level;
+    gint64 high = tracker->level + course.high - tracker->extreme.level;
+
+    return (tracker->level + course.high) * tracker->weight <= peak &&
+           (tracker->direction > 0 ? high <= 0 && -low < tracker->turn_size
+                                   : low >= 0 && high < tracker->turn_size);
+}
+
+void tm_survey_events(TmSurvey *survey, TmTrace *trace, GCancellable *cancellable)
 {
     const TmTable *table = survey->table;
+    const TmBlocks *blocks = survey->scopes.len == 1 ? tm_blocks_get(trace, table->kind) : NULL;
     g_autofree Tracker *trackers = g_new(Tracker, survey->scopes.len);
     guint32 n_events = tm_edge_event(tm_table_end(table));
     TmTurn peak = {0};
@@ -103,6 +116,16 @@ void tm_survey_events(TmSurvey *survey, GCancellable *cancellable)
     for (guint32 event = 0; event < n_events; event++) {
         if (event % CANCEL_INTERVAL == 0 && g_cancellable_is_cancelled(cancellable))
             return;
+        if (event % TM_BLOCK_EVENTS == 0 && blocks && n_events - event >= TM_BLOCK_EVENTS) {
+            TmCourse course = blocks->levels[0].data[event / TM_BLOCK_EVENTS].course;
+            if (is_uneventful(trackers, course, peak.level)) {
+                trackers->level += course.last;
+                total += course.last * trackers->weight;
+                edge = tm_blocks_edge(blocks, event + TM_BLOCK_EVENTS);
+                event += TM_BLOCK_EVENTS - 1;
+                continue;
+            }
+        }
 
         gboolean is_free;
         guint32 row = tm_table_step(table, &edge, &is_free);

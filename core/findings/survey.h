@@ -66,7 +66,7 @@ void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind kind);
 void tm_survey_clear(TmSurvey *survey);
 
 /* The two passes may run at the same time. They stop early when cancelled. */
-void tm_survey_events(TmSurvey *survey, GCancellable *cancellable);
+void tm_survey_events(TmSurvey *survey, TmTrace *trace, GCancellable *cancellable);
 void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable);
 
 /* What is live at the peak, as if allocated at the wind-down. */

@@ -1,6 +1,9 @@
 #include "store/table.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/parallel.h"
 
 #include "base/sort.h"
 
@@ -57,14 +60,38 @@ TmEdge tm_table_edge_after(const TmTable *table, TmEdge earlier, TmTime time)
                     tm_packed_count_below(&table->free_time, earlier.frees, time)};
 }
 
-TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events)
+/* A bit for each free among `n` events that lie in one word. */
+static inline guint64 frees_among(const TmTable *table, guint32 event, guint32 n)
 {
-    const guint64 *words = &table->event_is_free.data[tm_edge_event(from) / 64];
+    return table->event_is_free.data[event / 64] >> event % 64 & G_MAXUINT64 >> (64 - n);
+}
+
+TM_VECTORIZED TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events)
+{
     guint32 n_frees = 0;
 
-    for (guint32 i = 0; i < n_events / 64; i++)
-        n_frees += __builtin_popcountll(words[i]);
-    if (n_events % 64)
-        n_frees += __builtin_popcountll(words[n_events / 64] << (64 - n_events % 64));
+    for (guint32 event = tm_edge_event(from), end = event + n_events, n; event < end; event += n) {
+        n = MIN(64 - event % 64, end - event);
+        n_frees += __builtin_popcountll(frees_among(table, event, n));
+    }
     return (TmEdge){from.allocs + n_events - n_frees, from.frees + n_frees};
+}
+
+TM_VECTORIZED void tm_table_list_events(const TmTable *table, TmEdge from, guint32 n_events,
+                                        guint32 *restrict rows, gint8 *restrict signs)
+{
+    const guint32 *freed = &table->freed_row.data[from.frees];
+    guint32 event = tm_edge_event(from);
+
+    memset(signs, 1, n_events);
+    for (guint32 end = event + n_events, n; event < end; event += n, rows += n, signs += n) {
+        n = MIN(64 - event % 64, end - event);
+        guint64 frees = frees_among(table, event, n);
+        for (guint64 allocs = frees ^ G_MAXUINT64 >> (64 - n); allocs; allocs &= allocs - 1)
+            rows[(guint)__builtin_ctzll(allocs)] = from.allocs++;
+        for (; frees; frees &= frees - 1) {
+            rows[(guint)__builtin_ctzll(frees)] = *freed++;
+            signs[(guint)__builtin_ctzll(frees)] = -1;
+        }
+    }
 }

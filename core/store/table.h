@@ -137,8 +137,12 @@ TmEdge tm_table_edge_at(const TmTable *table, TmTime time);
 /* The same, but never before `earlier`; quicker when that is near. */
 TmEdge tm_table_edge_after(const TmTable *table, TmEdge earlier, TmTime time);
 
-/* The edge `n_events` after `from`, which must be at a multiple of 64 events. */
+/* The edge `n_events` after `from`. */
 TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events);
+
+/* The rows of the `n_events` after `from`, and 1 for each that begins there or -1 if it ends. */
+void tm_table_list_events(const TmTable *table, TmEdge from, guint32 n_events, guint32 *rows,
+                          gint8 *signs);
 
 static inline TmEdge tm_table_end(const TmTable *table)
 {

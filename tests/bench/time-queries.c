@@ -187,6 +187,7 @@ int main(int argc, char **argv)
         return write_lifetimes(bench.trace, argv[2]);
     report(&bench, "read");
 
+    tm_explorer_prepare(bench.trace);
     bench.explorer = tm_explorer_new(bench.trace);
     bench.query.range = tm_trace_range(bench.trace);
     tm_view_init(&bench.query.view, TM_TABLE_HEAP);

@@ -1,5 +1,8 @@
 #include "analysis/explorer/private.h"
 
+#include "analysis/graph/blocks.h"
+#include "base/parallel.h"
+
 void tm_query_copy(TmQuery *copy, const TmQuery *query)
 {
     *copy = (TmQuery){.range = query->range};
@@ -15,6 +18,23 @@ void tm_query_clear(TmQuery *query)
     tm_id_set_clear(&query->expanded);
     tm_id_set_clear(&query->selected);
     tm_id_set_clear(&query->disabled);
+}
+
+static void prepare(guint task, gpointer trace)
+{
+    for (TmTableKind table = 0; table < TM_N_TABLES; table++) {
+        if (!((TmTrace *)trace)->tables[table])
+            continue;
+        if (task == 0)
+            tm_checkpoints_get(trace, table);
+        else
+            tm_blocks_get(trace, table);
+    }
+}
+
+void tm_explorer_prepare(TmTrace *trace)
+{
+    tm_parallel(2, prepare, trace);
 }
 
 TmExplorer *tm_explorer_new(TmTrace *trace)

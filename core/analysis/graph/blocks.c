@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 
-#define N_TASKS 8
+#define N_TASKS 32
 
 static const TmBlock empty_block = {.least_free = TM_NONE, .least_row = TM_NONE};
 
@@ -15,6 +15,8 @@ TM_VECTORIZED static void bound_blocks(guint task, gpointer data)
 {
     const Job *job = data;
     gsize n_blocks = job->blocks->levels[0].len;
+    guint32 rows[TM_BLOCK_EVENTS];
+    gint8 signs[TM_BLOCK_EVENTS];
 
     for (gsize i = tm_share(n_blocks, task, N_TASKS); i < tm_share(n_blocks, task + 1, N_TASKS);
          i++) {
@@ -30,6 +32,9 @@ TM_VECTORIZED static void bound_blocks(guint task, gpointer data)
             block.least_row = MIN(block.least_row, job->table->freed_row.data[number]);
             block.most_row = MAX(block.most_row, job->table->freed_row.data[number]);
         }
+        tm_table_list_events(job->table, start, TM_BLOCK_EVENTS, rows, signs);
+        for (gsize event = 0; event < TM_BLOCK_EVENTS; event++)
+            tm_course_step(&block.course, tm_table_size(job->table, rows[event]) * signs[event]);
         job->blocks->levels[0].data[i] = block;
     }
 }
@@ -39,6 +44,7 @@ static TmBlock join_blocks(const TmBlock *parts)
     TmBlock block = empty_block;
 
     for (guint i = 0; i < TM_BLOCK_FAN_OUT; i++) {
+        tm_course_append(&block.course, parts[i].course);
         block.least_free = MIN(block.least_free, parts[i].least_free);
         block.most_free = MAX(block.most_free, parts[i].most_free);
         block.least_row = MIN(block.least_row, parts[i].least_row);

@@ -4,11 +4,33 @@
 #include "analysis/kinds.h"
 #include "store/trace.h"
 
-#define TM_BLOCK_EVENTS 512U
+#define TM_BLOCK_EVENTS 256U
 #define TM_BLOCK_LEVELS 3
 #define TM_BLOCK_FAN_OUT 16
 
+/* Outstanding bytes over some events, counted from 0 at their start. */
 typedef struct {
+    gint64 low;
+    gint64 high;
+    gint64 last;
+} TmCourse;
+
+static inline void tm_course_step(TmCourse *course, gint64 change)
+{
+    course->last += change;
+    course->low = MIN(course->low, course->last);
+    course->high = MAX(course->high, course->last);
+}
+
+static inline void tm_course_append(TmCourse *course, TmCourse next)
+{
+    course->low = MIN(course->low, course->last + next.low);
+    course->high = MAX(course->high, course->last + next.high);
+    course->last += next.last;
+}
+
+typedef struct {
+    TmCourse course;    /* of all rows */
     guint32 least_free; /* of the rows allocated here; above most_free if there are none */
     guint32 most_free;
     guint32 most_size; /* of those rows, as the size column holds it; in level 0 only */

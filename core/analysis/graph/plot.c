@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Courses courses[TM_BLOCK_LEVELS];
     TmBytes known[TM_BLOCK_LEVELS];
+    int only_series; /* that all such rows go to, which makes the rest needless; or -1 */
 } Pyramid;
 
 struct _TmPlot {
@@ -64,6 +65,16 @@ static gboolean kinds_agree(const TmPlot *plot, TmKind a, TmKind b)
     return TRUE;
 }
 
+static int only_series_of(const TmPlot *plot, TmKind kind)
+{
+    const Series *series = plot->series_of_class.data;
+
+    for (gsize i = 1; i < plot->series_of_class.len; i++)
+        if (series[i].of_kind[kind] != series[0].of_kind[kind])
+            return -1;
+    return series[0].of_kind[kind];
+}
+
 static void share_pyramids(TmPlot *plot)
 {
     for (guint kinds = 1; kinds <= TM_ALL_KINDS; kinds++) {
@@ -78,8 +89,11 @@ static void share_pyramids(TmPlot *plot)
         while (!kinds_agree(plot, like, __builtin_ctz(kinds)))
             like++;
         plot->pyramid_of[kinds] = like;
+        plot->pyramids[like].only_series = only_series_of(plot, like);
         /* Persistent rows have no events in the range. */
-        for (guint level = 0; like != TM_AOFO && level < TM_BLOCK_LEVELS; level++) {
+        if (like == TM_AOFO || plot->pyramids[like].only_series >= 0)
+            continue;
+        for (guint level = 0; level < TM_BLOCK_LEVELS; level++) {
             tm_vector_resize(&plot->pyramids[like].known[level], plot->blocks->levels[level].len);
             tm_vector_resize(&plot->pyramids[like].courses[level],
                              plot->blocks->levels[level].len * (plot->n_series + 1));
@@ -158,90 +172,138 @@ static void append_courses(const TmPlot *plot, TmPixel *courses, const TmPixel *
     }
 }
 
-/* What each event of a block, or of part of one, does. */
+static inline TmPixel pixel_of(TmCourse course, gint64 at_peak)
+{
+    return (TmPixel){course.low, course.high, course.last, at_peak};
+}
+
+static void append_to_one_series(const TmPlot *plot, TmPixel *courses, guint series,
+                                 TmCourse course)
+{
+    TmPixel next[MAX_COURSES];
+
+    if (series == NO_SERIES)
+        return;
+    memset(next, 0, plot->n_series * sizeof *next);
+    next[series] = next[plot->n_series] = pixel_of(course, course.high);
+    append_courses(plot, courses, next);
+}
+
+/* The events of a block, or of part of one. */
 typedef struct {
-    gint64 changes[TM_BLOCK_EVENTS];
+    guint32 count;
+    guint32 rows[TM_BLOCK_EVENTS];
+    gint8 signs[TM_BLOCK_EVENTS];
     guint8 series[TM_BLOCK_EVENTS];
 } Steps;
 
-/* Returns a bit for each series that occurs. */
-static guint read_steps(const TmPlot *plot, TmEdge edge, guint32 n_events, Steps *restrict steps)
+/* Drops the steps of no series, and returns a bit for each series of the others. */
+static guint find_series(const TmPlot *plot, int pyramid, Steps *restrict steps)
 {
-    const TmTable *table = plot->pivot->table;
-    TmClasses classes = *plot->pivot->classes;
+    const guint32 *free_numbers = plot->pivot->table->free_number.data;
     const Series *series_of_class = plot->series_of_class.data;
+    TmClasses classes = *plot->pivot->classes;
     TmSpan span = plot->pivot->span;
     guint occurring = 0;
+    gsize kept = 0;
 
-    for (guint32 i = 0; i < n_events; i++) {
-        gboolean is_free;
-        guint32 row = tm_table_step(table, &edge, &is_free);
-        TmKind kind =
-            (row < span.from.allocs) * 2 + (table->free_number.data[row] >= span.to.frees);
-        guint series = series_of_class[tm_class_of_row(&classes, row)].of_kind[kind];
-        steps->series[i] = series;
-        steps->changes[i] = tm_table_size(table, row) * ((series != NO_SERIES) * (1 - 2 * is_free));
-        occurring |= 1U << series;
+    for (gsize i = 0, n = steps->count; i < n; i++) {
+        guint32 row = steps->rows[i];
+        TmKind kind = pyramid >= 0
+                          ? (TmKind)pyramid
+                          : (row < span.from.allocs) * 2U + (free_numbers[row] >= span.to.frees);
+        steps->series[i] = series_of_class[tm_class_of_row(&classes, row)].of_kind[kind];
+        occurring |= 1U << steps->series[i];
     }
+    if (!(occurring >> NO_SERIES) || occurring == 1U << NO_SERIES)
+        return occurring & ~(1U << NO_SERIES);
+    for (gsize i = 0, n = steps->count; i < n; i++) {
+        steps->rows[kept] = steps->rows[i];
+        steps->signs[kept] = steps->signs[i];
+        steps->series[kept] = steps->series[i];
+        kept += steps->series[i] != NO_SERIES;
+    }
+    steps->count = kept;
     return occurring & ~(1U << NO_SERIES);
 }
 
-static inline void take_step(TmPixel *course, gint64 change)
+static inline gint64 change_at(const TmTable *table, const Steps *steps, gsize i)
 {
-    course->last += change;
-    course->low = MIN(course->low, course->last);
-    course->high = MAX(course->high, course->last);
+    return tm_table_size(table, steps->rows[i]) * steps->signs[i];
 }
 
-static void follow_each_series(const TmPlot *plot, const Steps *steps, guint32 n_events,
-                               gint64 peak, TmPixel *own)
+static void append_to_each_series(const TmPlot *plot, TmPixel *courses, const Steps *steps,
+                                  TmCourse total)
 {
-    guint32 i = 0;
+    const TmTable *table = plot->pivot->table;
+    TmCourse own[MAX_COURSES] = {0};
+    TmPixel next[MAX_COURSES];
+    gsize i = 0;
 
-    for (gint64 level = 0; i < n_events && level != peak; level += steps->changes[i++])
-        take_step(&own[steps->series[i]], steps->changes[i]);
+    for (gint64 level = 0; i < steps->count && level != total.high; i++) {
+        level += change_at(table, steps, i);
+        tm_course_step(&own[steps->series[i]], change_at(table, steps, i));
+    }
     for (guint series = 0; series < plot->n_series; series++)
-        own[series].at_peak = own[series].last;
-    for (; i < n_events; i++)
-        take_step(&own[steps->series[i]], steps->changes[i]);
+        next[series].at_peak = own[series].last;
+    for (; i < steps->count; i++)
+        tm_course_step(&own[steps->series[i]], change_at(table, steps, i));
+    for (guint series = 0; series < plot->n_series; series++)
+        next[series] = pixel_of(own[series], next[series].at_peak);
+    next[plot->n_series] = pixel_of(total, total.high);
+    append_courses(plot, courses, next);
 }
 
-/* No loop here branches on what an event is, since no such branch would predict. */
-static void append_events(const TmPlot *plot, TmPixel *courses, TmEdge edge, guint32 n_events)
+/* `pyramid` is that of all these events' rows, or -1. No loop here branches on what an event is,
+ * since no such branch would predict. */
+static void append_events(const TmPlot *plot, TmPixel *courses, int pyramid, TmEdge edge,
+                          guint32 n_events)
 {
+    const TmTable *table = plot->pivot->table;
+    int only_series = pyramid < 0 ? -1 : plot->pyramids[pyramid].only_series;
+    TmCourse total = {0};
     Steps steps;
-    guint occurring = read_steps(plot, edge, n_events, &steps);
-    TmPixel own[MAX_COURSES] = {0};
-    TmPixel total = {0};
 
+    if (only_series == NO_SERIES)
+        return;
+    tm_table_list_events(table, edge, steps.count = n_events, steps.rows, steps.signs);
+
+    guint occurring = only_series < 0 ? find_series(plot, pyramid, &steps) : 1U << only_series;
     if (!occurring)
         return;
-    for (guint32 i = 0; i < n_events; i++)
-        take_step(&total, steps.changes[i]);
-    total.at_peak = total.high;
+    for (gsize i = 0; i < steps.count; i++)
+        tm_course_step(&total, change_at(table, &steps, i));
     if (occurring & (occurring - 1))
-        follow_each_series(plot, &steps, n_events, total.high, own);
+        append_to_each_series(plot, courses, &steps, total);
     else
-        own[__builtin_ctz(occurring)] = total;
-    own[plot->n_series] = total;
-    append_courses(plot, courses, own);
+        append_to_one_series(plot, courses, __builtin_ctz(occurring), total);
 }
 
 /* A block lies within one pixel, so no two threads fill in the same one. */
-static const TmPixel *block_courses(TmPlot *plot, Pyramid *pyramid, guint level, guint32 block)
+static const TmPixel *block_courses(TmPlot *plot, int index, guint level, guint32 block)
 {
+    Pyramid *pyramid = &plot->pyramids[index];
     TmPixel *courses = &pyramid->courses[level].data[(gsize)block * (plot->n_series + 1)];
 
     if (pyramid->known[level].data[block])
         return courses;
     if (!level)
-        append_events(plot, courses, tm_blocks_edge(plot->blocks, block * tm_block_events(0)),
-                      tm_block_events(0));
+        append_events(plot, courses, index,
+                      tm_blocks_edge(plot->blocks, block * tm_block_events(0)), tm_block_events(0));
     for (guint i = 0; level && i < TM_BLOCK_FAN_OUT; i++)
         append_courses(plot, courses,
-                       block_courses(plot, pyramid, level - 1, block * TM_BLOCK_FAN_OUT + i));
+                       block_courses(plot, index, level - 1, block * TM_BLOCK_FAN_OUT + i));
     pyramid->known[level].data[block] = TRUE;
     return courses;
+}
+
+/* The pyramid for all rows of a block in the range, or -1. */
+static int pyramid_of_block(const TmPlot *plot, guint level, guint32 block)
+{
+    if (block >= plot->blocks->levels[level].len)
+        return -1;
+    return plot
+        ->pyramid_of[tm_block_kinds(&plot->blocks->levels[level].data[block], plot->pivot->span)];
 }
 
 /* Appends the largest block that begins at `event`, fits and is of one kind. Returns its length. */
@@ -249,15 +311,18 @@ static guint32 append_block(TmPlot *plot, TmPixel *courses, guint32 event, guint
 {
     for (guint level = TM_BLOCK_LEVELS; level-- > 0;) {
         guint32 length = tm_block_events(level);
-        if (event % length || length > end - event)
+        guint32 block = event >> __builtin_ctz(length);
+        int pyramid = event & (length - 1) || length > end - event
+                          ? -1
+                          : pyramid_of_block(plot, level, block);
+        if (pyramid < 0)
             continue;
-        int pyramid = plot->pyramid_of[tm_block_kinds(
-            &plot->blocks->levels[level].data[event / length], plot->pivot->span)];
-        if (pyramid >= 0) {
-            append_courses(plot, courses,
-                           block_courses(plot, &plot->pyramids[pyramid], level, event / length));
-            return length;
-        }
+        if (plot->pyramids[pyramid].only_series < 0)
+            append_courses(plot, courses, block_courses(plot, pyramid, level, block));
+        else
+            append_to_one_series(plot, courses, plot->pyramids[pyramid].only_series,
+                                 plot->blocks->levels[level].data[block].course);
+        return length;
     }
     return 0;
 }
@@ -272,8 +337,8 @@ static void append_span(TmPlot *plot, TmPixel *courses, TmEdge from, TmEdge to)
         if (length)
             continue;
         length = MIN(tm_block_events(0) - event % tm_block_events(0), end - event);
-        append_events(plot, courses, event == start ? from : tm_blocks_edge(plot->blocks, event),
-                      length);
+        append_events(plot, courses, pyramid_of_block(plot, 0, event / tm_block_events(0)),
+                      event == start ? from : tm_blocks_edge(plot->blocks, event), length);
     }
 }
 

@@ -53,12 +53,15 @@ static void sum_segment(guint index, gpointer data)
     g_auto(TmIntMap) known = {0};
 
     tm_vector_resize(&segment->allocated, tm_classes_count(job->classes));
+
+    TmClasses classes = *job->classes;
+    TmAmount *restrict allocated = segment->allocated.data;
     for (guint32 row = start.allocs; row < end.allocs; row++) {
-        guint32 class_id = tm_class_of_row(job->classes, row);
+        guint32 class_id = tm_class_of_row(&classes, row);
         guint32 free_number = table->free_number.data[row];
         gint64 size = tm_table_size(table, row);
-        segment->allocated.data[class_id].size += size;
-        segment->allocated.data[class_id].count++;
+        allocated[class_id].size += size;
+        allocated[class_id].count++;
         if (G_LIKELY(free_number < end.frees))
             continue;
         if (segment->survivors.len > most_survivors) {
@@ -90,9 +93,9 @@ TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes
 
     checkpoints->n_segments = n;
     for (guint i = 1; i < n; i++)
-        checkpoints->edges[i] = tm_table_skip(table, checkpoints->edges[i - 1],
-                                              tm_share(n_events, i, n) / 64 * 64 -
-                                                  tm_edge_event(checkpoints->edges[i - 1]));
+        checkpoints->edges[i] =
+            tm_table_skip(table, checkpoints->edges[i - 1],
+                          tm_share(n_events, i, n) - tm_edge_event(checkpoints->edges[i - 1]));
     checkpoints->edges[n] = n ? tm_table_end(table) : (TmEdge){0};
     tm_parallel(n, sum_segment, &job);
     if (job.too_varied)

@@ -1,16 +1,11 @@
 #include "analysis/pivot/measure.h"
 
+#include "analysis/graph/blocks.h"
 #include "analysis/pivot/private.h"
 #include "base/parallel.h"
 
-#define N_PARTS 4
+#define N_PARTS 8
 #define EVENTS_WORTH_SPLITTING 4096
-
-/* The change in outstanding bytes over some events, and the highest that it reached. */
-typedef struct {
-    gint64 change;
-    gint64 rise;
-} Course;
 
 typedef struct {
     const TmPivot *pivot;
@@ -20,7 +15,7 @@ typedef struct {
     TmIds same_as; /* by group: an only child with the same rows, or TM_NONE */
     guint n_parts;
     TmEdge edges[N_PARTS + 1];
-    TM_VECTOR(Course) courses[N_PARTS];
+    TM_VECTOR(TmCourse) courses[N_PARTS];
 } Job;
 
 static guint32 parent_of(const TmForest *forest, guint32 index)
@@ -80,39 +75,54 @@ static inline guint32 next_above(const Job *job, guint32 index, guint lane)
                : index;
 }
 
+/* Neighbouring events are mostly of one group, and then go up to the groups above it as one. */
+static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32 n_events)
+{
+    const TmTable *table = job->pivot->table;
+    guint32 rows[TM_BLOCK_EVENTS];
+    gint8 signs[TM_BLOCK_EVENTS];
+    guint64 ways[TM_BLOCK_EVENTS]; /* a leaf, and above it the lane */
+
+    tm_table_list_events(table, edge, n_events, rows, signs);
+    for (guint32 i = 0; i < n_events; i++) {
+        TmSlotRef ref;
+        TmKind kind;
+        ways[i] = leaf_of_row(job, rows[i], &ref, &kind);
+        ways[i] |= (guint64)(ref.lane & TM_LANE_NESTED) << 32;
+    }
+    for (guint32 i = 0; i < n_events;) {
+        guint64 way = ways[i];
+        TmCourse run = {0};
+        for (; i < n_events && ways[i] == way; i++)
+            tm_course_step(&run, tm_table_size(table, rows[i]) * signs[i]);
+        for (guint32 group = way; group != TM_NONE; group = next_above(job, group, way >> 32))
+            tm_course_append(&courses[group], run);
+    }
+}
+
 static void follow_events(guint part, gpointer data)
 {
     Job *job = data;
-    const TmTable *table = job->pivot->table;
     guint32 end = tm_edge_event(job->edges[part + 1]);
 
     tm_vector_resize(&job->courses[part], job->forest->groups.len);
     for (TmEdge edge = job->edges[part]; tm_edge_event(edge) < end;) {
-        gboolean is_free;
-        TmSlotRef ref;
-        TmKind kind;
-        guint32 row = tm_table_step(table, &edge, &is_free);
-        gint64 change = tm_table_size(table, row) * (1 - 2 * is_free);
-        for (guint32 i = leaf_of_row(job, row, &ref, &kind); i != TM_NONE;
-             i = next_above(job, i, ref.lane)) {
-            Course *course = &job->courses[part].data[i];
-            course->change += change;
-            course->rise = MAX(course->rise, course->change);
-        }
+        guint32 n_events = MIN(TM_BLOCK_EVENTS, end - tm_edge_event(edge));
+        follow_batch(job, job->courses[part].data, edge, n_events);
+        edge = tm_table_skip(job->pivot->table, edge, n_events);
     }
 }
 
 static void measure_peaks(Job *job, gint64 *values)
 {
     TmSpan span = job->pivot->span;
-    guint32 start = tm_edge_event(span.from);
-    guint32 n_events = tm_edge_event(span.to) - start;
+    guint32 n_events = tm_edge_event(span.to) - tm_edge_event(span.from);
 
     job->n_parts = n_events > EVENTS_WORTH_SPLITTING + job->forest->groups.len * 32 ? N_PARTS : 1;
     job->edges[0] = span.from;
     for (guint part = 1; part < job->n_parts; part++)
-        job->edges[part] = tm_table_skip(job->pivot->table, (TmEdge){0},
-                                         start + tm_share(n_events, part, job->n_parts));
+        job->edges[part] =
+            tm_table_skip(job->pivot->table, job->edges[part - 1], n_events / job->n_parts);
     job->edges[job->n_parts] = span.to;
     tm_parallel(job->n_parts, follow_events, job);
 
@@ -120,8 +130,8 @@ static void measure_peaks(Job *job, gint64 *values)
         gint64 level = values[i] =
             tm_pivot_totals(job->pivot, &job->forest->groups.data[i]).at_start;
         for (guint part = 0; part < job->n_parts; part++) {
-            values[i] = MAX(values[i], level + job->courses[part].data[i].rise);
-            level += job->courses[part].data[i].change;
+            values[i] = MAX(values[i], level + job->courses[part].data[i].high);
+            level += job->courses[part].data[i].last;
         }
     }
     for (guint part = 0; part < job->n_parts; part++)

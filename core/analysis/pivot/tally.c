@@ -67,6 +67,14 @@ static inline void add(TmPivot *pivot, TmSlotRef ref, TmKind kind, guint32 count
     block->size[kind] += size;
 }
 
+/* A row that is live at an edge of either span. */
+typedef struct {
+    gint64 size;
+    TmSlotRef ref;
+    guint8 was;
+    guint8 is;
+} Lasting;
+
 /* A move counts all that is allocated in the range as Transient, which takes only sums by class,
  * and then corrects for the few rows that are live at an edge. */
 typedef struct {
@@ -75,7 +83,7 @@ typedef struct {
     TmSpan span;
     const TmAmount *before; /* the totals at those checkpoints; NULL for none */
     const TmAmount *through;
-    TmIds lasting[2]; /* crossed rows that are live at an edge of either span */
+    TM_VECTOR(Lasting) lasting[2];
 } Move;
 
 /* The rows that one edge passes over. `sign` tells whether they come in or go out. */
@@ -119,7 +127,7 @@ static void add_passed_rows(const Move *move, gboolean at_end)
     }
 }
 
-static void find_lasting_rows(Move *move, guint part)
+static void find_lasting_rows(const Move *move, guint part, TmIds *found)
 {
     const TmTable *table = move->pivot->table;
     TmSpan old = move->start;
@@ -136,11 +144,28 @@ static void find_lasting_rows(Move *move, guint part)
                 next = (TmEdge){MIN(next.allocs, edges[i].allocs), MIN(next.frees, edges[i].frees)};
         for (const guint32 *numbers = table->free_number.data; row < next.allocs; row++)
             if (G_UNLIKELY(numbers[row] >= next.frees))
-                tm_vector_push(&move->lasting[part], row);
+                tm_vector_push(found, row);
     }
     for (const guint32 *freed = table->freed_row.data; frees.start < frees.end; frees.start++)
         if (G_UNLIKELY(!was_crossed(rows, freed[frees.start])))
-            tm_vector_push(&move->lasting[part], freed[frees.start]);
+            tm_vector_push(found, freed[frees.start]);
+}
+
+static void describe_lasting_rows(Move *move, guint part)
+{
+    const TmPivot *pivot = move->pivot;
+    g_auto(TmIds) rows = {0};
+
+    find_lasting_rows(move, part, &rows);
+    tm_vector_resize(&move->lasting[part], rows.len);
+    for (gsize i = 0; i < rows.len; i++) {
+        guint32 row = rows.data[i];
+        guint32 free_number = pivot->table->free_number.data[row];
+        move->lasting[part].data[i] =
+            (Lasting){tm_table_size(pivot->table, row), tm_pivot_row_slot(pivot, row),
+                      tm_span_kind(move->start, row, free_number),
+                      tm_span_kind(move->span, row, free_number)};
+    }
 }
 
 static void prepare_jump(guint task, gpointer move)
@@ -148,7 +173,7 @@ static void prepare_jump(guint task, gpointer move)
     if (task < 2)
         sum_passed_rows(move, task == 1);
     else
-        find_lasting_rows(move, task - 2);
+        describe_lasting_rows(move, task - 2);
 }
 
 /* Leaves the class's entries in `crossed` zero for the next jump. */
@@ -234,13 +259,11 @@ static void correct_lasting_rows(Move *move)
     TmPivot *pivot = move->pivot;
 
     for (guint part = 0; part < 2; part++) {
-        for (gsize i = 0; i < move->lasting[part].len; i++) {
-            guint32 row = move->lasting[part].data[i];
-            guint32 free_number = pivot->table->free_number.data[row];
-            TmSlotRef ref = tm_pivot_row_slot(pivot, row);
-            gint64 size = tm_table_size(pivot->table, row);
-            add_lasting(pivot, ref, tm_span_kind(move->start, row, free_number), -1, -size);
-            add_lasting(pivot, ref, tm_span_kind(move->span, row, free_number), 1, size);
+        const Lasting *rows = move->lasting[part].data;
+        for (gsize i = 0, n = move->lasting[part].len; i < n; i++) {
+            __builtin_prefetch(&pivot->slots.data[rows[MIN(i + LOOK_AHEAD, n - 1)].ref.slot]);
+            add_lasting(pivot, rows[i].ref, rows[i].was, -1, -rows[i].size);
+            add_lasting(pivot, rows[i].ref, rows[i].is, 1, rows[i].size);
         }
         tm_vector_clear(&move->lasting[part]);
     }
@@ -248,18 +271,19 @@ static void correct_lasting_rows(Move *move)
 
 static void prepare_pan(guint task, gpointer move)
 {
-    for (guint part = 0; part < 2; part++)
-        if (task == 0)
-            add_passed_rows(move, part == 1);
-        else
-            find_lasting_rows(move, part);
+    if (task) {
+        describe_lasting_rows(move, task - 1);
+    } else {
+        add_passed_rows(move, FALSE);
+        add_passed_rows(move, TRUE);
+    }
 }
 
 static void pan_to(TmPivot *pivot, TmSpan span)
 {
     Move move = {pivot, pivot->span, span};
 
-    tm_parallel(2, prepare_pan, &move);
+    tm_parallel(3, prepare_pan, &move);
     correct_lasting_rows(&move);
 }
 
