@@ -3,7 +3,6 @@
 #include <adwaita.h>
 
 #define TM_APPLICATION_ID "io.github.tidemark.Tidemark"
-#define TM_RESOURCES "/io/github/tidemark/Tidemark"
 
 #define TM_TYPE_APPLICATION (tm_application_get_type())
 G_DECLARE_FINAL_TYPE(TmApplication, tm_application, TM, APPLICATION, AdwApplication)

@@ -1,6 +1,8 @@
 #include "dialogs.h"
 
-#include "application.h"
+#include "widgets.h"
+
+#define MAX_LISTED 12
 
 typedef struct {
     GWeakRef owner;
@@ -105,72 +107,14 @@ void tm_show_message(gpointer owner, const char *heading, const char *body)
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
-GMenuModel *tm_menu(const char *id)
+void tm_show_list(gpointer owner, const char *heading, const GPtrArray *lines)
 {
-    static GtkBuilder *menus;
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!menus)
-        menus = gtk_builder_new_from_resource(TM_RESOURCES "/menus.ui");
-    return G_MENU_MODEL(gtk_builder_get_object(menus, id));
-}
-
-void tm_menu_add(GMenu *menu, const char *label, const char *action, const char *target)
-{
-    g_autoptr(GString) text = g_string_new(label);
-
-    g_string_replace(text, "_", "__", 0);
-    g_autoptr(GMenuItem) item = g_menu_item_new(text->str, NULL);
-    g_menu_item_set_action_and_target_value(item, action,
-                                            target ? g_variant_new_string(target) : NULL);
-    g_menu_append_item(menu, item);
-}
-
-/* A widget keeps its popover: GTK 4.8 crashes if one goes away while the pointer is still on it. */
-static GtkWidget *popover_of(gpointer widget, GtkWidget *holder)
-{
-    GtkWidget *popover = g_object_get_data(widget, "popover");
-
-    if (!popover) {
-        popover = gtk_popover_menu_new_from_model(NULL);
-        gtk_widget_set_parent(popover, holder);
-        gtk_widget_set_halign(popover, GTK_ALIGN_START);
-        gtk_popover_set_has_arrow(GTK_POPOVER(popover), FALSE);
-        g_signal_connect_object(popover, "closed", G_CALLBACK(gtk_widget_grab_focus), widget,
-                                G_CONNECT_SWAPPED);
-        g_object_set_data(widget, "popover", popover);
-    }
-    return popover;
-}
-
-void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y)
-{
-    /* A box looks after any popover that it holds. */
-    GtkWidget *holder = gtk_widget_get_ancestor(widget, GTK_TYPE_BOX);
-    GtkWidget *popover = popover_of(widget, holder);
-
-    gtk_widget_translate_coordinates(widget, holder, x, y, &x, &y);
-    gtk_popover_menu_set_menu_model(GTK_POPOVER_MENU(popover), menu);
-    gtk_popover_set_pointing_to(GTK_POPOVER(popover), &(GdkRectangle){(int)x, (int)y, 1, 1});
-    gtk_popover_popup(GTK_POPOVER(popover));
-}
-
-void tm_set_accessible_label(gpointer widget, const char *label)
-{
-    gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
-}
-
-gboolean tm_is_menu_key(guint key, GdkModifierType modifiers)
-{
-    return key == GDK_KEY_Menu || (key == GDK_KEY_F10 && (modifiers & GDK_SHIFT_MASK));
-}
-
-void tm_listen(gpointer widget, gpointer controller, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, controller);
-    for (const char *signal; (signal = va_arg(arguments, const char *));)
-        g_signal_connect_swapped(controller, signal, va_arg(arguments, GCallback), widget);
-    va_end(arguments);
-    gtk_widget_add_controller(widget, controller);
+    for (guint i = 0; i < MIN(lines->len, MAX_LISTED); i++)
+        g_string_append_printf(text, "%s\n", (const char *)lines->pdata[i]);
+    if (lines->len > MAX_LISTED)
+        g_string_append_printf(text, "and %u more", lines->len - MAX_LISTED);
+    if (lines->len)
+        tm_show_message(owner, heading, g_strchomp(text->str));
 }

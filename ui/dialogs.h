@@ -1,4 +1,4 @@
-/* Small dialogs and menus that several widgets need. */
+/* Small dialogs that several widgets need. */
 #pragma once
 
 #include <adwaita.h>
@@ -15,19 +15,5 @@ void tm_ask_for_name(gpointer owner, const char *title, const char *verb, const 
 /* Both texts are plain. */
 void tm_show_message(gpointer owner, const char *heading, const char *body);
 
-/* A menu of resources/menus.ui. */
-GMenuModel *tm_menu(const char *id);
-
-/* `label` is plain text; `target` is a string, or NULL. */
-void tm_menu_add(GMenu *menu, const char *label, const char *action, const char *target);
-void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y);
-
-/* Names a widget for screen readers. */
-void tm_set_accessible_label(gpointer widget, const char *label);
-
-/* Whether the key is one that opens a context menu. */
-gboolean tm_is_menu_key(guint key, GdkModifierType modifiers);
-
-/* Gives `widget` the event controller. Pairs of a signal's name and a handler follow, and then
- * NULL; handlers get the widget first and the controller last. */
-void tm_listen(gpointer widget, gpointer controller, ...) G_GNUC_NULL_TERMINATED;
+/* A message of the first few lines, unless there are none. */
+void tm_show_list(gpointer owner, const char *heading, const GPtrArray *lines);

@@ -1,8 +1,8 @@
 #include "graph-explorer.h"
 
 #include "analysis/columns.h"
-#include "dialogs.h"
 #include "views/overview.h"
+#include "widgets.h"
 
 static void show_drag_icon(GtkWidget *card, GdkDrag *drag, GtkDragSource *source)
 {
@@ -42,8 +42,7 @@ static GtkWidget *new_row(TmTrace *trace, TmTableKind table)
 
 void tm_graph_explorer_fill(GtkListBox *list, TmTrace *trace)
 {
-    for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(list, 0));)
-        gtk_list_box_remove(list, GTK_WIDGET(row));
+    tm_list_box_clear(list);
     for (TmTableKind table = 0; table < TM_N_TABLES; table++)
         if (trace->tables[table])
             gtk_list_box_append(list, new_row(trace, table));

@@ -7,7 +7,7 @@
 #include <gdk/x11/gdkx.h>
 #endif
 
-#include "model/line-text.h"
+#include "export/line-text.h"
 #include "panel/panel-private.h"
 #include "views/table-private.h"
 #include "window-private.h"

@@ -1,8 +1,8 @@
 ui_sources = files(
-  'application.c', 'dialogs.c', 'graph-explorer.c', 'inspect.c', 'session.c', 'tab.c',
-  'trace-page.c', 'window.c', 'window-actions.c', 'window-files.c',
-  'model/analysis.c', 'model/edits.c', 'model/line-text.c', 'model/presets.c',
-  'model/release.c', 'model/timeline.c',
+  'application.c', 'dialogs.c', 'graph-explorer.c', 'inspect.c', 'job.c', 'menus.c', 'session.c',
+  'settings.c', 'tab.c', 'trace-page.c', 'widgets.c',
+  'window.c', 'window-actions.c', 'window-files.c',
+  'model/analysis.c', 'model/edits.c', 'model/presets.c', 'model/release.c', 'model/timeline.c',
   'panel/panel.c', 'panel/panel-actions.c', 'panel/panel-export.c', 'panel/panel-search.c',
   'panel/source-pane.c',
   'views/chart.c', 'views/flame-view.c', 'views/graph-view.c', 'views/legend.c',

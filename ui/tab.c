@@ -1,12 +1,11 @@
 #include "tab.h"
 
 #include "actions.h"
-#include "application.h"
-#include "dialogs.h"
 #include "model/edits.h"
 #include "model/presets.h"
 #include "views/overview.h"
 #include "views/splitter.h"
+#include "widgets.h"
 #include "window.h"
 
 struct _TmTab {
@@ -395,13 +394,13 @@ static void tm_tab_class_init(TmTabClass *class)
     G_OBJECT_CLASS(class)->dispose = dispose;
     G_OBJECT_CLASS(class)->finalize = finalize;
     gtk_widget_class_set_template_from_resource(widget_class, TM_RESOURCES "/tab.ui");
-    gtk_widget_class_bind_template_child(widget_class, TmTab, pages);
-    gtk_widget_class_bind_template_child(widget_class, TmTab, panel_window);
-    gtk_widget_class_bind_template_child(widget_class, TmTab, overview_bin);
-    gtk_widget_class_bind_template_child(widget_class, TmTab, from);
-    gtk_widget_class_bind_template_child(widget_class, TmTab, to);
-    gtk_widget_class_bind_template_child(widget_class, TmTab, zoom_to_selection);
-    gtk_widget_class_bind_template_callback(widget_class, range_typed);
+    TM_BIND(TmTab, pages);
+    TM_BIND(TmTab, panel_window);
+    TM_BIND(TmTab, overview_bin);
+    TM_BIND(TmTab, from);
+    TM_BIND(TmTab, to);
+    TM_BIND(TmTab, zoom_to_selection);
+    TM_BIND_CALLBACK(range_typed);
 }
 
 static void tm_tab_init(TmTab *self)

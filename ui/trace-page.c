@@ -2,16 +2,9 @@
 
 #include <adwaita.h>
 
+#include "widgets.h"
+
 #define MAX_FACTS 200
-
-GtkWidget *tm_text_row_new(const char *title, const char *subtitle)
-{
-    g_autofree char *title_markup = g_markup_escape_text(title, -1);
-    g_autofree char *subtitle_markup = g_markup_escape_text(subtitle, -1);
-
-    return g_object_new(ADW_TYPE_ACTION_ROW, "title", title_markup, "subtitle", subtitle_markup,
-                        NULL);
-}
 
 static AdwPreferencesGroup *add_group(GtkWidget *page, const char *title)
 {

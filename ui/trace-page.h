@@ -6,6 +6,3 @@
 #include "store/trace.h"
 
 GtkWidget *tm_trace_page_new(const TmTrace *trace);
-
-/* A row of plain text for a boxed list. */
-GtkWidget *tm_text_row_new(const char *title, const char *subtitle);

@@ -3,16 +3,16 @@
 
 #include "dialogs.h"
 #include "formats/open.h"
+#include "menus.h"
 #include "model/presets.h"
 #include "symbols/load.h"
 #include "tools/tools.h"
-#include "trace-page.h"
+#include "widgets.h"
 
 #define PROGRESS_INTERVAL_MS 50
 #define PROGRESS_STEPS 1000
 #define READING_SHARE 0.9
 #define MAX_RECENT 6
-#define MAX_LISTED_OMISSIONS 12
 
 struct _TmLoad {
     TmWindow *window; /* NULL once cancelled */
@@ -153,17 +153,6 @@ void tm_window_open(TmWindow *self, const char *path)
     tm_window_refresh(self);
 }
 
-static void list_omissions(TmWindow *self, const GPtrArray *omissions)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (guint i = 0; i < MIN(omissions->len, MAX_LISTED_OMISSIONS); i++)
-        g_string_append_printf(text, "%s\n", (const char *)omissions->pdata[i]);
-    if (omissions->len > MAX_LISTED_OMISSIONS)
-        g_string_append_printf(text, "and %u more", omissions->len - MAX_LISTED_OMISSIONS);
-    tm_show_message(self, "Parts of the Profile Were Left Out", g_strchomp(text->str));
-}
-
 void tm_window_apply_profile(TmWindow *self, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -183,8 +172,7 @@ void tm_window_apply_profile(TmWindow *self, const char *path)
     for (guint i = 0; i < profile->presets->len; i++)
         tm_presets_offer(profile->presets->pdata[i]);
     tm_window_add_tabs(self, profile, NULL, profile->skipped);
-    if (profile->skipped->len)
-        list_omissions(self, profile->skipped);
+    tm_show_list(self, "Parts of the Profile Were Left Out", profile->skipped);
 }
 
 static int newest_first(gconstpointer a, gconstpointer b)
@@ -231,8 +219,7 @@ static void show_recent(TmWindow *self)
         return;
     g_strfreev(self->recent_uris);
     self->recent_uris = g_strdupv((char **)uris);
-    for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(self->recent, 0));)
-        gtk_list_box_remove(self->recent, GTK_WIDGET(row));
+    tm_list_box_clear(self->recent);
     for (int i = 0; i < n_items; i++)
         add_recent(self, menu, uris[i]);
     gtk_widget_set_visible(GTK_WIDGET(self->recent), n_items > 0);

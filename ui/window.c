@@ -1,12 +1,11 @@
 #include "window-private.h"
 
-#include "application.h"
-#include "dialogs.h"
 #include "graph-explorer.h"
+#include "menus.h"
 #include "model/edits.h"
 #include "model/release.h"
 #include "tools/tools.h"
-#include "trace-page.h"
+#include "widgets.h"
 
 /* More panels than this leave none of them room, and the Graph Explorer has the rest. */
 #define DEFAULT_PANELS 2
@@ -319,8 +318,6 @@ static void finalize(GObject *object)
     G_OBJECT_CLASS(tm_window_parent_class)->finalize(object);
 }
 
-#define BIND(child) gtk_widget_class_bind_template_child(widget_class, TmWindow, child)
-
 static void tm_window_class_init(TmWindowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -333,28 +330,28 @@ static void tm_window_class_init(TmWindowClass *class)
     timeline_changed = g_signal_new("timeline-changed", TM_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL,
                                     NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_set_template_from_resource(widget_class, TM_RESOURCES "/window.ui");
-    BIND(toasts);
-    BIND(heading);
-    BIND(open_button);
-    BIND(primary_button);
-    BIND(header_start);
-    BIND(header_end);
-    BIND(pages);
-    BIND(failure);
-    BIND(welcome_buttons);
-    BIND(recent);
-    BIND(loading_label);
-    BIND(progress);
-    BIND(notice_bar);
-    BIND(notice);
-    BIND(sidebar);
-    BIND(sidebar_box);
-    BIND(graph_explorer);
-    BIND(tab_bar);
-    BIND(tabs);
-    gtk_widget_class_bind_template_callback(widget_class, page_selected);
-    gtk_widget_class_bind_template_callback(widget_class, page_detached);
-    gtk_widget_class_bind_template_callback(widget_class, hide_notices);
+    TM_BIND(TmWindow, toasts);
+    TM_BIND(TmWindow, heading);
+    TM_BIND(TmWindow, open_button);
+    TM_BIND(TmWindow, primary_button);
+    TM_BIND(TmWindow, header_start);
+    TM_BIND(TmWindow, header_end);
+    TM_BIND(TmWindow, pages);
+    TM_BIND(TmWindow, failure);
+    TM_BIND(TmWindow, welcome_buttons);
+    TM_BIND(TmWindow, recent);
+    TM_BIND(TmWindow, loading_label);
+    TM_BIND(TmWindow, progress);
+    TM_BIND(TmWindow, notice_bar);
+    TM_BIND(TmWindow, notice);
+    TM_BIND(TmWindow, sidebar);
+    TM_BIND(TmWindow, sidebar_box);
+    TM_BIND(TmWindow, graph_explorer);
+    TM_BIND(TmWindow, tab_bar);
+    TM_BIND(TmWindow, tabs);
+    TM_BIND_CALLBACK(page_selected);
+    TM_BIND_CALLBACK(page_detached);
+    TM_BIND_CALLBACK(hide_notices);
 }
 
 static void tm_window_init(TmWindow *self)

@@ -15,6 +15,11 @@ G_DECLARE_FINAL_TYPE(TmWindow, tm_window, TM, WINDOW, AdwApplicationWindow)
 
 TmWindow *tm_window_new(GtkApplication *application);
 
+static inline TmWindow *tm_window_of(gpointer widget)
+{
+    return TM_WINDOW(gtk_widget_get_root(widget));
+}
+
 /* Loads in the background. The open trace stays if the new one cannot be read. */
 void tm_window_open(TmWindow *self, const char *path);
 

@@ -1,1 +1,1 @@
-core_sources += files('browse.c', 'compare.c', 'sources.c', 'write.c')
+core_sources += files('browse.c', 'compare.c', 'figures.c', 'sources.c', 'write.c')

@@ -4,8 +4,8 @@
 
 #include "dialogs.h"
 #include "export/export.h"
+#include "export/line-text.h"
 #include "model/edits.h"
-#include "model/line-text.h"
 #include "window.h"
 
 #define KEY_HEIGHT 26

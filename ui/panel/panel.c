@@ -1,10 +1,10 @@
 #include "panel/panel-private.h"
 
-#include "application.h"
-#include "dialogs.h"
+#include "menus.h"
 #include "model/edits.h"
 #include "model/presets.h"
 #include "views/splitter.h"
+#include "widgets.h"
 
 #define SPINNER_DELAY_MS 250
 #define FLAME_PIXELS 1200
@@ -284,8 +284,6 @@ static void finalize(GObject *object)
     G_OBJECT_CLASS(tm_panel_parent_class)->finalize(object);
 }
 
-#define BIND(child) gtk_widget_class_bind_template_child(widget_class, TmPanel, child)
-
 static void tm_panel_class_init(TmPanelClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -295,27 +293,26 @@ static void tm_panel_class_init(TmPanelClass *class)
     g_type_ensure(TM_TYPE_SPLITTER);
     gtk_widget_class_set_css_name(widget_class, "panel");
     gtk_widget_class_set_template_from_resource(widget_class, TM_RESOURCES "/panel.ui");
-    BIND(handle);
-    BIND(title);
-    BIND(presets);
-    BIND(preset_label);
-    BIND(heaps);
-    BIND(heap_label);
-    BIND(filter_chip);
-    BIND(filter_label);
-    BIND(stacks_chip);
-    BIND(stacks_label);
-    BIND(spinner);
-    BIND(menu);
-    BIND(search_bar);
-    BIND(search);
-    BIND(search_status);
-    BIND(pictures);
-    BIND(graph_box);
-
-    BIND(flame_window);
-    BIND(table_box);
-    BIND(table_window);
+    TM_BIND(TmPanel, handle);
+    TM_BIND(TmPanel, title);
+    TM_BIND(TmPanel, presets);
+    TM_BIND(TmPanel, preset_label);
+    TM_BIND(TmPanel, heaps);
+    TM_BIND(TmPanel, heap_label);
+    TM_BIND(TmPanel, filter_chip);
+    TM_BIND(TmPanel, filter_label);
+    TM_BIND(TmPanel, stacks_chip);
+    TM_BIND(TmPanel, stacks_label);
+    TM_BIND(TmPanel, spinner);
+    TM_BIND(TmPanel, menu);
+    TM_BIND(TmPanel, search_bar);
+    TM_BIND(TmPanel, search);
+    TM_BIND(TmPanel, search_status);
+    TM_BIND(TmPanel, pictures);
+    TM_BIND(TmPanel, graph_box);
+    TM_BIND(TmPanel, flame_window);
+    TM_BIND(TmPanel, table_box);
+    TM_BIND(TmPanel, table_window);
 }
 
 static void tm_panel_init(TmPanel *self)

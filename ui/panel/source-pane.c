@@ -2,7 +2,7 @@
 
 #include <glib/gstdio.h>
 
-#include "dialogs.h"
+#include "widgets.h"
 
 #define MAX_PLACES 8
 #define LINES_AROUND 3

@@ -1,6 +1,6 @@
 ui_sources += files(
-  'job.c', 'settings.c', 'tools.c', 'widgets.c',
-  'compare/comparison-page.c', 'compare/comparison-table.c', 'compare/figures.c',
+  'tools.c',
+  'compare/comparison-page.c', 'compare/comparison-table.c',
   'compare/question.c', 'compare/side-picker.c', 'compare/table-paint.c',
   'record/record-dialog.c', 'record/request.c',
   'sidebar/findings-list.c', 'sidebar/leaks.c', 'sidebar/marks-list.c', 'sidebar/preset-tab.c',

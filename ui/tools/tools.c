@@ -9,7 +9,7 @@
 #include "tools/sidebar/marks-list.h"
 #include "tools/symbols/indicator.h"
 #include "tools/symbols/path-dialog.h"
-#include "tools/widgets.h"
+#include "widgets.h"
 
 typedef struct {
     const char *action; /* of the window */

@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "analysis/cells.h"
-#include "dialogs.h"
+#include "menus.h"
 #include "views/paint.h"
+#include "widgets.h"
 
 #define MARGIN 6
 #define NARROWEST_NAMED_BOX 28

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "dialogs.h"
+#include "menus.h"
 #include "model/edits.h"
+#include "widgets.h"
 
 #define ZOOM_PER_NOTCH 1.3
 #define PAN_PER_NOTCH 0.1

@@ -1,7 +1,8 @@
 #include "views/legend.h"
 
-#include "dialogs.h"
+#include "menus.h"
 #include "model/edits.h"
+#include "widgets.h"
 
 /* Lines come heaviest first, and the table has the rest. */
 #define MAX_ROWS 100

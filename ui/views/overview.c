@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "dialogs.h"
 #include "views/chart.h"
+#include "widgets.h"
 
 #define N_PIXELS 1024
 #define EDGE_REACH 5

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "dialogs.h"
+#include "widgets.h"
 
 #define GAP 5
 

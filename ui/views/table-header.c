@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "dialogs.h"
+#include "menus.h"
 #include "model/edits.h"
+#include "widgets.h"
 #include "window.h"
 
 #define EDGE_REACH 4

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/line-text.h"
+#include "export/line-text.h"
 
 typedef struct {
     TmTableView *table;

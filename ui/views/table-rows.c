@@ -1,7 +1,8 @@
 #include "views/table-private.h"
 
-#include "dialogs.h"
+#include "menus.h"
 #include "model/edits.h"
+#include "widgets.h"
 
 static const TmLine *line_at(TmTableView *self, guint32 index)
 {

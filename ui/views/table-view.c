@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "dialogs.h"
+#include "export/line-text.h"
 #include "model/edits.h"
-#include "model/line-text.h"
+#include "widgets.h"
 
 #define INDENT_STEP 12.0
 #define INDENT_SHARE 0.35

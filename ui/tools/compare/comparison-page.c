@@ -1,14 +1,14 @@
 #include "tools/compare/comparison-page.h"
 
+#include "compare/figures.h"
 #include "dialogs.h"
+#include "job.h"
 #include "tools/compare/comparison-table.h"
-#include "tools/compare/figures.h"
 #include "tools/compare/question.h"
 #include "tools/compare/side-picker.h"
-#include "tools/job.h"
 #include "tools/sidebar/preset-tab.h"
-#include "tools/widgets.h"
 #include "views/flame-view.h"
+#include "widgets.h"
 
 G_DECLARE_FINAL_TYPE(TmComparisonPage, tm_comparison_page, TM, COMPARISON_PAGE, GtkBox)
 

@@ -1,7 +1,7 @@
 #include "tools/compare/table-private.h"
 
-#include "dialogs.h"
 #include "views/paint.h"
+#include "widgets.h"
 
 #define ROWS_OF_CONTEXT 4
 

@@ -2,10 +2,10 @@
 
 #include "dialogs.h"
 #include "formats/open.h"
+#include "job.h"
 #include "symbols/load.h"
-#include "tools/job.h"
 #include "tools/tools.h"
-#include "tools/widgets.h"
+#include "widgets.h"
 
 /* The items of the drop-down; the trace's marks follow. */
 enum {

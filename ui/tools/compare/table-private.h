@@ -1,8 +1,8 @@
 /* Shared by comparison-table.c (rows and input) and table-paint.c. */
 #pragma once
 
+#include "compare/figures.h"
 #include "tools/compare/comparison-table.h"
-#include "tools/compare/figures.h"
 
 #define TM_COMPARISON_EXPANDER_WIDTH 20
 

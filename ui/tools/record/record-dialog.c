@@ -3,10 +3,10 @@
 #include <signal.h>
 
 #include "dialogs.h"
-#include "tools/job.h"
+#include "job.h"
+#include "settings.h"
 #include "tools/record/request.h"
-#include "tools/settings.h"
-#include "tools/widgets.h"
+#include "widgets.h"
 
 #define DEMO_SECONDS 5
 #define DIALOG_KEY "record-dialog"

@@ -1,12 +1,11 @@
 #include "tools/sidebar/findings-list.h"
 
 #include "actions.h"
-#include "dialogs.h"
 #include "findings/findings.h"
-#include "tools/job.h"
+#include "job.h"
 #include "tools/sidebar/leaks.h"
 #include "tools/sidebar/preset-tab.h"
-#include "tools/widgets.h"
+#include "widgets.h"
 
 G_DECLARE_FINAL_TYPE(TmFindingsList, tm_findings_list, TM, FINDINGS_LIST, GtkBox)
 

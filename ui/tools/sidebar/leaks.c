@@ -2,10 +2,8 @@
 
 #include "dialogs.h"
 #include "findings/suppressions.h"
-#include "tools/job.h"
+#include "job.h"
 #include "tools/sidebar/preset-tab.h"
-
-#define MAX_LISTED_WARNINGS 10
 
 typedef struct {
     TmTrace *trace;
@@ -58,17 +56,6 @@ static void run_load(gpointer data, GCancellable *cancellable, GError **error)
     load->result = tm_suppressions_load(load->trace, load->path, load->warnings, error);
 }
 
-static void list_warnings(TmWindow *window, const GPtrArray *warnings)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (guint i = 0; i < MIN(warnings->len, MAX_LISTED_WARNINGS); i++)
-        g_string_append_printf(text, "%s\n", (const char *)warnings->pdata[i]);
-    if (warnings->len > MAX_LISTED_WARNINGS)
-        g_string_append_printf(text, "and %u more", warnings->len - MAX_LISTED_WARNINGS);
-    tm_show_message(window, "Some Lines Are No Suppressions", g_strchomp(text->str));
-}
-
 static void loaded(gpointer window, gpointer data, const GError *error)
 {
     const Load *load = data;
@@ -79,8 +66,7 @@ static void loaded(gpointer window, gpointer data, const GError *error)
     } else if (open == load->trace) {
         tm_window_rename_trace(window, load->result);
         tm_show_leaks(window);
-        if (load->warnings->len)
-            list_warnings(window, load->warnings);
+        tm_show_list(window, "Some Lines Are No Suppressions", load->warnings);
     } else if (open->strings == load->trace->strings) {
         /* The same trace got symbols meanwhile, and they must not be lost. */
         tm_load_suppressions(window, load->path);

@@ -1,9 +1,8 @@
 #include "tools/sidebar/marks-list.h"
 
-#include "dialogs.h"
 #include "tools/compare/comparison-page.h"
 #include "tools/sidebar/preset-tab.h"
-#include "tools/widgets.h"
+#include "widgets.h"
 
 /* A program may mark every frame that it draws. The comparison's drop-downs offer them all. */
 #define MAX_LISTED 50

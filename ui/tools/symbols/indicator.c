@@ -2,10 +2,10 @@
 
 #include "actions.h"
 #include "dialogs.h"
+#include "job.h"
 #include "symbols/load.h"
-#include "tools/job.h"
 #include "tools/tools.h"
-#include "tools/widgets.h"
+#include "widgets.h"
 
 /* Of missing and of found modules each; the search finds the rest. */
 #define MAX_LISTED 30

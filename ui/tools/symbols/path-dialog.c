@@ -2,8 +2,7 @@
 
 #include "dialogs.h"
 #include "tools/symbols/symbol-path.h"
-#include "tools/widgets.h"
-#include "trace-page.h"
+#include "widgets.h"
 
 #define MICROSOFT_SERVER "srv*https://msdl.microsoft.com/download/symbols"
 

@@ -1,8 +1,8 @@
 #include "tools/symbols/symbol-path.h"
 
 #include "application.h"
+#include "settings.h"
 #include "symbols/path.h"
-#include "tools/settings.h"
 #include "tools/tools.h"
 
 static void free_element(gpointer element)

@@ -1,6 +1,4 @@
-#include "tools/widgets.h"
-
-#include "dialogs.h"
+#include "widgets.h"
 
 /* C++ names run to megabytes, which Pango would lay out in full. */
 #define MAX_LABEL_BYTES 2000
@@ -60,6 +58,15 @@ void tm_label_show_text(GtkLabel *label, const char *text)
     gtk_widget_set_visible(GTK_WIDGET(label), text && *text);
 }
 
+GtkWidget *tm_text_row_new(const char *title, const char *subtitle)
+{
+    g_autofree char *title_markup = g_markup_escape_text(title, -1);
+    g_autofree char *subtitle_markup = g_markup_escape_text(subtitle, -1);
+
+    return g_object_new(ADW_TYPE_ACTION_ROW, "title", title_markup, "subtitle", subtitle_markup,
+                        NULL);
+}
+
 GtkWidget *tm_icon_button_new(const char *icon, const char *name)
 {
     GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name,
@@ -79,4 +86,20 @@ void tm_append_counted(GString *out, gint64 count, const char *one, const char *
 {
     tm_append_count(out, count);
     g_string_append_printf(out, " %s", ABS(count) == 1 ? one : many);
+}
+
+void tm_set_accessible_label(gpointer widget, const char *label)
+{
+    gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+}
+
+void tm_listen(gpointer widget, gpointer controller, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, controller);
+    for (const char *signal; (signal = va_arg(arguments, const char *));)
+        g_signal_connect_swapped(controller, signal, va_arg(arguments, GCallback), widget);
+    va_end(arguments);
+    gtk_widget_add_controller(widget, controller);
 }

@@ -1,4 +1,4 @@
-#include "tools/settings.h"
+#include "settings.h"
 
 /* Commands and the addresses of servers may hold passwords. */
 #define FILE_MODE 0600

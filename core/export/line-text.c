@@ -1,4 +1,4 @@
-#include "model/line-text.h"
+#include "export/line-text.h"
 
 GString *tm_outline_stack_text(const TmOutline *outline, guint32 index)
 {

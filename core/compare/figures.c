@@ -1,4 +1,4 @@
-#include "tools/compare/figures.h"
+#include "compare/figures.h"
 
 const char *tm_figure_title(TmFigure figure)
 {

@@ -1,4 +1,4 @@
-#include "tools/job.h"
+#include "job.h"
 
 #define TICK_INTERVAL_MS 100
 
