@@ -226,30 +226,38 @@ static void describe_term(GString *out, const TmFilter *term, TmTableKind table)
     tm_append_printable(out, *text ? text : "(none)");
 }
 
-static void describe(GString *out, const TmFilter *filter, TmTableKind table)
+static void spell(GString *out, const TmFilter *filter, TmTableKind table,
+                  const TmFilterSpelling *spelling)
 {
     if (filter->kind == TM_FILTER_TERM) {
-        describe_term(out, filter, table);
+        spelling->append_term(out, filter, table);
         return;
     }
     for (guint i = 0; i < filter->operands->len; i++) {
         const TmFilter *operand = filter->operands->pdata[i];
         gboolean bracketed = operand->kind == TM_FILTER_AND || operand->kind == TM_FILTER_OR;
         if (filter->kind == TM_FILTER_NOT)
-            g_string_append(out, "not ");
+            g_string_append(out, spelling->not_word);
         else if (i)
-            g_string_append(out, filter->kind == TM_FILTER_AND ? " and " : " or ");
+            g_string_append(out,
+                            filter->kind == TM_FILTER_AND ? spelling->and_word : spelling->or_word);
         g_string_append(out, bracketed ? "(" : "");
-        describe(out, operand, table);
+        spell(out, operand, table, spelling);
         g_string_append(out, bracketed ? ")" : "");
     }
 }
 
-char *tm_filter_describe(const TmFilter *filter, TmTableKind table)
+char *tm_filter_spell(const TmFilter *filter, TmTableKind table, const TmFilterSpelling *spelling)
 {
     GString *out = g_string_new("");
 
     if (filter)
-        describe(out, filter, table);
+        spell(out, filter, table, spelling);
     return g_string_free(out, FALSE);
+}
+
+char *tm_filter_describe(const TmFilter *filter, TmTableKind table)
+{
+    return tm_filter_spell(filter, table,
+                           &(TmFilterSpelling){describe_term, "not ", " and ", " or "});
 }

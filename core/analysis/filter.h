@@ -74,6 +74,16 @@ gboolean tm_filter_uses(const TmFilter *filter, TmColumn column);
 gboolean tm_term_matches_text(const TmFilter *term, const char *text, gboolean exact);
 gboolean tm_term_matches_number(const TmFilter *term, gint64 number);
 
+typedef struct {
+    void (*append_term)(GString *out, const TmFilter *term, TmTableKind table);
+    const char *not_word; /* each with its spaces */
+    const char *and_word;
+    const char *or_word;
+} TmFilterSpelling;
+
+/* "" for no filter. */
+char *tm_filter_spell(const TmFilter *filter, TmTableKind table, const TmFilterSpelling *spelling);
+
 /* Short, for people: "Impacting Type = Transient and Stack under app!main". */
 char *tm_filter_describe(const TmFilter *filter, TmTableKind table);
 

@@ -230,30 +230,7 @@ static void print_term(GString *out, const TmFilter *term, TmTableKind table)
     g_string_append_c(out, '"');
 }
 
-static void print(GString *out, const TmFilter *filter, TmTableKind table)
-{
-    if (filter->kind == TM_FILTER_TERM) {
-        print_term(out, filter, table);
-        return;
-    }
-    for (guint i = 0; i < filter->operands->len; i++) {
-        const TmFilter *operand = filter->operands->pdata[i];
-        gboolean bracketed = operand->kind == TM_FILTER_AND || operand->kind == TM_FILTER_OR;
-        if (filter->kind == TM_FILTER_NOT)
-            g_string_append(out, "NOT ");
-        else if (i)
-            g_string_append(out, filter->kind == TM_FILTER_AND ? " AND " : " OR ");
-        g_string_append(out, bracketed ? "(" : "");
-        print(out, operand, table);
-        g_string_append(out, bracketed ? ")" : "");
-    }
-}
-
 char *tm_query_text_print(const TmFilter *filter, TmTableKind table)
 {
-    GString *out = g_string_new(NULL);
-
-    if (filter)
-        print(out, filter, table);
-    return g_string_free(out, FALSE);
+    return tm_filter_spell(filter, table, &(TmFilterSpelling){print_term, "NOT ", " AND ", " OR "});
 }
