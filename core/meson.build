@@ -2,7 +2,6 @@ core_include = include_directories('.')
 core_sources = []
 core_dependencies = [
   dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
-  dependency('json-glib-1.0', include_type: 'system'),
   dependency('libarchive'),
   dependency('liblzma'),
   dependency('libzstd'),

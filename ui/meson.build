@@ -12,4 +12,5 @@ ui_sources = files(
 subdir('tools')
 
 ui = declare_dependency(sources: [ui_sources, window_resources],
-  include_directories: include_directories('.'), dependencies: [core, gtk, adwaita])
+  include_directories: include_directories('.'),
+  dependencies: [core, gtk, adwaita, dependency('json-glib-1.0', include_type: 'system')])
