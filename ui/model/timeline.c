@@ -1,9 +1,11 @@
 #include "model/timeline.h"
 
+#include <gdk/gdk.h>
 #include <math.h>
 
 #define NARROWEST_RANGE ((TmTime)100)
-#define LONGEST_HOLD_MS 30
+#define LONGEST_HOLD_US 30000
+#define INPUT_CHECK_US 100
 #define GLIDE_PAUSE_US 700000
 
 struct _TmTimeline {
@@ -13,7 +15,8 @@ struct _TmTimeline {
     guint step;
     gboolean gliding;
     guint holds;
-    guint hold_timer;
+    gint64 held_at;
+    guint hold_source;
 };
 
 G_DEFINE_FINAL_TYPE(TmTimeline, tm_timeline, G_TYPE_OBJECT)
@@ -55,20 +58,33 @@ void tm_append_time(GString *out, TmTime time)
     g_string_append(out, " s");
 }
 
-static void present(gpointer data)
+static void present(TmTimeline *self)
+{
+    g_clear_handle_id(&self->hold_source, g_source_remove);
+    g_signal_emit(self, changed, 0);
+}
+
+/* GTK begins a frame for the input that moved the range. It would show nothing new, and push the
+ * one with the results a sixtieth of a second back. While this source is ready, input and results
+ * get through, but no frame does. */
+static gboolean hold_frame(gpointer data)
 {
     TmTimeline *self = data;
 
-    g_clear_handle_id(&self->hold_timer, g_source_remove);
-    g_signal_emit(self, changed, 0);
+    g_usleep(INPUT_CHECK_US);
+    if (g_get_monotonic_time() - self->held_at >= LONGEST_HOLD_US)
+        present(self);
+    return G_SOURCE_CONTINUE;
 }
 
 static void show_range(TmTimeline *self, TmRange range)
 {
     self->times.range = range;
     self->times.moved_at = g_get_monotonic_time();
-    if (!self->hold_timer)
-        self->hold_timer = g_timeout_add_once(LONGEST_HOLD_MS, present, self);
+    if (!self->hold_source) {
+        self->held_at = self->times.moved_at;
+        self->hold_source = g_idle_add_full(GDK_PRIORITY_EVENTS, hold_frame, self, NULL);
+    }
     tm_timeline_hold(self);
     g_signal_emit(self, range_changed, 0);
     tm_timeline_release(self);
@@ -177,7 +193,7 @@ void tm_timeline_release(TmTimeline *self)
 
 gboolean tm_timeline_is_held(TmTimeline *self)
 {
-    return self->hold_timer != 0;
+    return self->hold_source != 0;
 }
 
 const TmTimes *tm_timeline_get(TmTimeline *self)
@@ -198,7 +214,7 @@ static void finalize(GObject *object)
 {
     TmTimeline *self = TM_TIMELINE(object);
 
-    g_clear_handle_id(&self->hold_timer, g_source_remove);
+    g_clear_handle_id(&self->hold_source, g_source_remove);
     g_array_unref(self->history);
     G_OBJECT_CLASS(tm_timeline_parent_class)->finalize(object);
 }
