@@ -84,7 +84,7 @@ void tm_packed_append(TmPacked *column, const gint64 *values, gsize n_values)
     }
 }
 
-gint64 tm_packed_get(const TmPacked *column, gsize index)
+static inline gint64 value_at(const TmPacked *column, gsize index)
 {
     if (index / TM_PACKED_BLOCK == column->blocks.len)
         return column->tail[index % TM_PACKED_BLOCK];
@@ -100,29 +100,31 @@ gint64 tm_packed_get(const TmPacked *column, gsize index)
     return (gint64)((guint64)block.base + (word << block.shift));
 }
 
-gsize tm_packed_count_below(const TmPacked *column, gsize at_least, gint64 value)
+gint64 tm_packed_get(const TmPacked *column, gsize index)
 {
-    /* A block's base is its first value, so the bits of only one block need be read. */
-    gsize block = at_least / TM_PACKED_BLOCK;
-    gsize step = 1;
+    return value_at(column, index);
+}
 
-    for (; block + step < column->blocks.len && column->blocks.data[block + step].base < value;
-         step *= 2)
-        block += step;
-    while ((step /= 2))
-        if (block + step < column->blocks.len && column->blocks.data[block + step].base < value)
-            block += step;
+void tm_packed_count_below(const TmPacked *column, const gint64 *limits, gsize n_limits,
+                           guint32 *restrict counts)
+{
+    const TmPackedBlock *blocks = column->blocks.data;
 
-    gsize low = MAX(at_least, block * TM_PACKED_BLOCK);
-    gsize high = block + 1 < column->blocks.len ? (block + 1) * TM_PACKED_BLOCK : column->len;
-    while (low < high) {
-        gsize middle = low + (high - low) / 2;
-        if (tm_packed_get(column, middle) < value)
-            low = middle + 1;
-        else
-            high = middle;
+    /* A block's base is its first value. First to the last block that begins below the limit. */
+    memset(counts, 0, n_limits * sizeof *counts);
+    for (gsize left = column->blocks.len; left > 1; left -= left / 2)
+        for (gsize i = 0; i < n_limits; i++)
+            counts[i] += left / 2 & -(gsize)(blocks[counts[i] + left / 2].base < limits[i]);
+    for (gsize i = 0; i < n_limits; i++)
+        counts[i] *= TM_PACKED_BLOCK;
+
+    /* The tail may follow that block. */
+    for (gsize step = TM_PACKED_BLOCK; step && column->len; step /= 2) {
+        for (gsize i = 0; i < n_limits; i++) {
+            gsize next = MIN(counts[i] + step, column->len);
+            counts[i] += (next - counts[i]) & -(gsize)(value_at(column, next - 1) < limits[i]);
+        }
     }
-    return low;
 }
 
 void tm_packed_clear(TmPacked *column)

@@ -32,6 +32,8 @@ static inline void tm_packed_push(TmPacked *column, gint64 value)
 void tm_packed_append(TmPacked *column, const gint64 *values, gsize n_values);
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
-/* How many values of an ascending column are less than `value`, given that `at_least` are. */
-gsize tm_packed_count_below(const TmPacked *column, gsize at_least, gint64 value);
+/* For each limit, how many values of an ascending column are less. Many at once take little longer
+ * than one, since their cache misses overlap. */
+void tm_packed_count_below(const TmPacked *column, const gint64 *limits, gsize n_limits,
+                           guint32 *counts);
 void tm_packed_clear(TmPacked *column);

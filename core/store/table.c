@@ -51,13 +51,20 @@ TmTime tm_table_free_time(const TmTable *table, guint32 row)
 
 TmEdge tm_table_edge_at(const TmTable *table, TmTime time)
 {
-    return tm_table_edge_after(table, (TmEdge){0}, time);
+    TmEdge edge;
+
+    tm_table_edges_at(table, &time, 1, &edge);
+    return edge;
 }
 
-TmEdge tm_table_edge_after(const TmTable *table, TmEdge earlier, TmTime time)
+void tm_table_edges_at(const TmTable *table, const TmTime *times, gsize n_times, TmEdge *edges)
 {
-    return (TmEdge){tm_packed_count_below(&table->alloc_time, earlier.allocs, time),
-                    tm_packed_count_below(&table->free_time, earlier.frees, time)};
+    g_autofree guint32 *counts = g_new(guint32, 2 * n_times);
+
+    tm_packed_count_below(&table->alloc_time, times, n_times, counts);
+    tm_packed_count_below(&table->free_time, times, n_times, counts + n_times);
+    for (gsize i = 0; i < n_times; i++)
+        edges[i] = (TmEdge){counts[i], counts[n_times + i]};
 }
 
 /* A bit for each free among `n` events that lie in one word. */

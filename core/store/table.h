@@ -134,8 +134,8 @@ TmTime tm_table_free_time(const TmTable *table, guint32 row);
 /* The edge before the first event at or after `time`. */
 TmEdge tm_table_edge_at(const TmTable *table, TmTime time);
 
-/* The same, but never before `earlier`; quicker when that is near. */
-TmEdge tm_table_edge_after(const TmTable *table, TmEdge earlier, TmTime time);
+/* The same for many times, which is quicker than one by one. */
+void tm_table_edges_at(const TmTable *table, const TmTime *times, gsize n_times, TmEdge *edges);
 
 /* The edge `n_events` after `from`. */
 TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_events);

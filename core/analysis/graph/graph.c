@@ -79,13 +79,16 @@ TmGraph *tm_graph_of_resident_size(TmTrace *trace, TmRange range, guint n_pixels
 
     const ResidentSteps *steps = tm_trace_derive(trace, &derivation, 0);
     TmGraph *graph = tm_graph_new(range, n_pixels);
-    gsize next = tm_packed_count_below(&steps->times, 0, range.from);
+    g_autofree TmTime *times = g_new(TmTime, n_pixels + 1);
+    g_autofree guint32 *starts = g_new(guint32, n_pixels + 1);
+
+    for (guint i = 0; i <= n_pixels; i++)
+        times[i] = tm_pixel_time(range, i, MAX(n_pixels, 1));
+    tm_packed_count_below(&steps->times, times, n_pixels + 1, starts);
     for (guint i = 0; i < n_pixels; i++) {
-        gint64 level = next ? steps->totals.data[next - 1] : 0;
+        gint64 level = starts[i] ? steps->totals.data[starts[i] - 1] : 0;
         TmPixel pixel = {level, level, level, level};
-        for (gsize end =
-                 tm_packed_count_below(&steps->times, next, tm_pixel_time(range, i + 1, n_pixels));
-             next < end; next++) {
+        for (guint32 next = starts[i]; next < starts[i + 1]; next++) {
             pixel.last = steps->totals.data[next];
             pixel.low = MIN(pixel.low, pixel.last);
             pixel.high = pixel.at_peak = MAX(pixel.high, pixel.last);

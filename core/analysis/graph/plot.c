@@ -264,8 +264,6 @@ static void append_events(const TmPlot *plot, TmPixel *courses, int pyramid, TmE
     TmCourse total = {0};
     Steps steps;
 
-    if (only_series == NO_SERIES)
-        return;
     tm_table_list_events(table, edge, steps.count = n_events, steps.rows, steps.signs);
 
     guint occurring = only_series < 0 ? find_series(plot, pyramid, &steps) : 1U << only_series;
@@ -327,6 +325,21 @@ static guint32 append_block(TmPlot *plot, TmPixel *courses, guint32 event, guint
     return 0;
 }
 
+/* Whether a block is known to change no series, so that no part of it need be read. */
+static gboolean is_flat(const TmPlot *plot, int pyramid, guint32 block)
+{
+    if (pyramid < 0)
+        return FALSE;
+
+    const Pyramid *known = &plot->pyramids[pyramid];
+    if (known->only_series >= 0 || !known->known[0].data[block])
+        return known->only_series == NO_SERIES;
+
+    const TmPixel *total =
+        &known->courses[0].data[(gsize)block * (plot->n_series + 1) + plot->n_series];
+    return !total->low && !total->high;
+}
+
 static void append_span(TmPlot *plot, TmPixel *courses, TmEdge from, TmEdge to)
 {
     guint32 start = tm_edge_event(from);
@@ -336,10 +349,35 @@ static void append_span(TmPlot *plot, TmPixel *courses, TmEdge from, TmEdge to)
         length = append_block(plot, courses, event, end);
         if (length)
             continue;
-        length = MIN(tm_block_events(0) - event % tm_block_events(0), end - event);
-        append_events(plot, courses, pyramid_of_block(plot, 0, event / tm_block_events(0)),
-                      event == start ? from : tm_blocks_edge(plot->blocks, event), length);
+        length = MIN(TM_BLOCK_EVENTS - event % TM_BLOCK_EVENTS, end - event);
+
+        int pyramid = pyramid_of_block(plot, 0, event / TM_BLOCK_EVENTS);
+        if (!is_flat(plot, pyramid, event / TM_BLOCK_EVENTS))
+            append_events(plot, courses, pyramid,
+                          event == start ? from : tm_blocks_edge(plot->blocks, event), length);
     }
+}
+
+/* In a large trace, most of the time would otherwise go to waiting for what lies around an edge. */
+G_ALWAYS_INLINE static inline void prefetch_around(const TmPlot *plot, TmEdge edge)
+{
+    const TmTable *table = plot->pivot->table;
+    const guint32 a_line = 64 / sizeof(guint32);
+    guint32 event = tm_edge_event(edge);
+    gsize first = event / tm_block_events(1) * TM_BLOCK_FAN_OUT;
+
+    if (event / TM_BLOCK_EVENTS >= plot->blocks->levels[0].len)
+        return;
+
+    TmEdge start = tm_blocks_edge(plot->blocks, event - event % TM_BLOCK_EVENTS);
+    TmEdge end = tm_blocks_edge(plot->blocks, tm_edge_event(start) + TM_BLOCK_EVENTS);
+    __builtin_prefetch(&table->event_is_free.data[event / 64]);
+    for (guint32 row = start.allocs; row < end.allocs; row += a_line)
+        __builtin_prefetch(&table->size.data[row]);
+    for (guint32 number = start.frees; number < end.frees; number += a_line)
+        __builtin_prefetch(&table->freed_row.data[number]);
+    for (gsize i = first; i < MIN(first + TM_BLOCK_FAN_OUT, plot->blocks->levels[0].len); i++)
+        __builtin_prefetch(&plot->blocks->levels[0].data[i]);
 }
 
 typedef struct {
@@ -353,17 +391,19 @@ typedef struct {
 static void draw_pixels(guint task, gpointer data)
 {
     const Drawing *drawing = data;
-    const TmTable *table = drawing->plot->pivot->table;
-    guint pixel = task * PIXELS_PER_TASK;
-    guint end = MIN(pixel + PIXELS_PER_TASK, drawing->n_pixels);
-    TmEdge from = tm_table_edge_at(table, tm_pixel_time(drawing->range, pixel, drawing->n_pixels));
+    TmPlot *plot = drawing->plot;
+    guint first = task * PIXELS_PER_TASK;
+    guint n = MIN(PIXELS_PER_TASK, drawing->n_pixels - first);
+    TmTime times[PIXELS_PER_TASK + 1];
+    TmEdge edges[PIXELS_PER_TASK + 1];
 
-    for (; pixel < end && !g_cancellable_is_cancelled(drawing->cancellable); pixel++) {
-        TmEdge to = tm_table_edge_after(
-            table, from, tm_pixel_time(drawing->range, pixel + 1, drawing->n_pixels));
-        append_span(drawing->plot, &drawing->courses[(gsize)pixel * (drawing->plot->n_series + 1)],
-                    from, to);
-        from = to;
+    for (guint i = 0; i <= n; i++)
+        times[i] = tm_pixel_time(drawing->range, first + i, drawing->n_pixels);
+    tm_table_edges_at(plot->pivot->table, times, n + 1, edges);
+    for (guint i = 0; i < n && !g_cancellable_is_cancelled(drawing->cancellable); i++) {
+        prefetch_around(plot, edges[MIN(i + 2, n)]);
+        append_span(plot, &drawing->courses[(gsize)(first + i) * (plot->n_series + 1)], edges[i],
+                    edges[i + 1]);
     }
 }
 

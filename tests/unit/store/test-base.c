@@ -42,13 +42,15 @@ static void test_packed_search(void)
 
     for (gint64 value = -1; values.len < 3000;
          value += values.len / 400 % 2 * random_bits(random, 2)) {
-        gint64 wanted = g_rand_int_range(random, -2, (gint32)value + 3);
-        gsize below = 0;
-        while (below < values.len && values.data[below] < wanted)
-            below++;
-        g_assert_cmpuint(
-            tm_packed_count_below(&column, g_rand_int_range(random, 0, (gint32)below + 1), wanted),
-            ==, below);
+        gint64 limits[] = {g_rand_int_range(random, -2, (gint32)value + 3), value, G_MAXINT64};
+        guint32 counts[G_N_ELEMENTS(limits)];
+        tm_packed_count_below(&column, limits, G_N_ELEMENTS(limits), counts);
+        for (gsize i = 0; i < G_N_ELEMENTS(limits); i++) {
+            gsize below = 0;
+            while (below < values.len && values.data[below] < limits[i])
+                below++;
+            g_assert_cmpuint(counts[i], ==, below);
+        }
         tm_vector_push(&values, value);
         tm_packed_push(&column, value);
     }
