@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "export/sink.h"
+#include "export/text-table.h"
 #include "export/text.h"
 
 /* About how many deepest lines a tree for people has. */

@@ -1,3 +1,4 @@
 core_sources += files(
-  'flat.c', 'line-text.c', 'outline-text.c', 'paths.c', 'pprof.c', 'sink.c', 'text.c', 'tree-report.c',
+  'flat.c', 'line-text.c', 'outline-text.c', 'paths.c', 'pprof.c', 'sink.c', 'text.c',
+  'text-table.c', 'tree-report.c',
 )

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "export/export.h"
-#include "export/text.h"
+#include "export/text-table.h"
 
 #define SMALL_RESULT 200 /* lines; it is shown whole */
 #define LINE_BUDGET 300

@@ -1,4 +1,5 @@
 #include "export/export.h"
+#include "export/text-table.h"
 #include "export/text.h"
 #include "store/trace-builder.h"
 
