@@ -122,7 +122,8 @@ static void check_listing(const Model *model, TmPivot *pivot, const TmQuery *que
     g_autoptr(GHashTable) deepest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     TmPaths paths;
 
-    tm_paths_init(&paths, &(TmRows){.view = view, .cells = tm_pivot_cells(pivot)});
+    tm_paths_init(&paths,
+                  &(TmRows){.view = view, .cells = tm_pivot_cells(pivot), .listing = listing});
     for (guint32 row = 0; row < model->rows.len; row++) {
         gsize counts_from;
         char *path = model_path(model, row, query, &counts_from);
