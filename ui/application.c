@@ -4,6 +4,7 @@
 
 #include "actions.h"
 #include "inspect.h"
+#include "style.h"
 #include "window.h"
 
 struct _TmApplication {
@@ -62,25 +63,14 @@ TM_ACTION(quit, TmApplication)
     close_windows(self);
 }
 
-static void choose_style(GSimpleAction *action, GVariant *state, gpointer data)
-{
-    const char *style = tm_action_text(state);
-
-    g_simple_action_set_state(action, state);
-    adw_style_manager_set_color_scheme(adw_style_manager_get_default(),
-                                       g_str_equal(style, "dark")    ? ADW_COLOR_SCHEME_FORCE_DARK
-                                       : g_str_equal(style, "light") ? ADW_COLOR_SCHEME_FORCE_LIGHT
-                                                                     : ADW_COLOR_SCHEME_DEFAULT);
-}
-
 static void startup(GApplication *application)
 {
-    static const GActionEntry entries[] = {{"quit", quit},
-                                           {"style", NULL, "s", "'system'", choose_style}};
+    static const GActionEntry entries[] = {{"quit", quit}};
 
     G_APPLICATION_CLASS(tm_application_parent_class)->startup(application);
     g_action_map_add_action_entries(G_ACTION_MAP(application), entries, G_N_ELEMENTS(entries),
                                     application);
+    tm_style_add_action(G_ACTION_MAP(application));
     gtk_window_set_default_icon_name(TM_APPLICATION_ID);
     g_unix_signal_add(SIGINT, close_windows, application);
     if (g_getenv("TIDEMARK_INSPECT"))

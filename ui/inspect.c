@@ -202,6 +202,9 @@ static void add_window(JsonObject *state, TmWindow *window)
 
     json_object_set_string_member(state, "title", gtk_window_get_title(GTK_WINDOW(window)));
     json_object_set_boolean_member(state, "busy", is_busy(window));
+    json_object_set_boolean_member(state, "takes_drop",
+                                   gtk_widget_get_state_flags(GTK_WIDGET(window)) &
+                                       GTK_STATE_FLAG_DROP_ACTIVE);
     add_box(state, window, all_of(window));
     if (!window->tab || !gtk_widget_get_mapped(GTK_WIDGET(window->tab)))
         return;

@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "widgets.h"
+
 #define TICK_INTERVAL_MS 100
 
 typedef struct {
@@ -28,18 +30,11 @@ static void run(GTask *task, gpointer source, gpointer data, GCancellable *unuse
     g_task_return_boolean(task, TRUE);
 }
 
-static gboolean is_in_open_window(gpointer widget)
-{
-    GtkRoot *root = gtk_widget_get_root(widget);
-
-    return root && gtk_widget_get_realized(GTK_WIDGET(root));
-}
-
 static gboolean tick(gpointer data)
 {
     Job *job = data;
 
-    if (is_in_open_window(job->owner))
+    if (tm_is_in_open_window(job->owner))
         job->type->tick(job->owner, job->data);
     return G_SOURCE_CONTINUE;
 }
@@ -51,7 +46,7 @@ static void finish(GObject *source, GAsyncResult *result, gpointer data)
 
     if (owner)
         tm_job_drop(owner, job->type);
-    if (owner && is_in_open_window(owner))
+    if (owner && tm_is_in_open_window(owner))
         job->type->done(owner, job->data, job->error);
     job->type->free(job->data);
     g_clear_error(&job->error);

@@ -1,10 +1,10 @@
-/* Tabs as profiles, and the tabs that a trace was left with.
+/* The tabs that a trace was left with.
  *
  * A session is a .wpaProfile in the user's state folder, with a key file beside it for what a
- * profile cannot say: ranges, and open and selected lines. */
+ * profile cannot say: ranges, sizes, and open and selected lines. */
 #pragma once
 
-#include "window.h"
+#include "formats/profiles/profile.h"
 
 typedef struct {
     char *stem;         /* of both files */
@@ -13,14 +13,9 @@ typedef struct {
     GKeyFile *places;
 } TmSession;
 
-/* Any thread may call it. */
+/* Blocks, until any earlier save is done too. */
 TmSession *tm_session_load(const char *trace_path);
 void tm_session_free(TmSession *session);
-void tm_session_save(const TmSession *session, TmWindow *window);
 
-TmProfile *tm_window_to_profile(TmWindow *window);
-
-/* Adds the profile's tabs, and returns how many. `places` may be NULL. The titles of graphs whose
- * table the trace lacks go to `missing`, which may be NULL. */
-guint tm_window_add_tabs(TmWindow *window, const TmProfile *profile, GKeyFile *places,
-                         GPtrArray *missing);
+/* In the background. Takes over `profile` and `places`. */
+void tm_session_save(const TmSession *session, TmProfile *profile, GKeyFile *places);

@@ -2,7 +2,7 @@
 
 #include "actions.h"
 #include "model/edits.h"
-#include "model/presets.h"
+#include "presets.h"
 #include "views/overview.h"
 #include "views/splitter.h"
 #include "widgets.h"
@@ -201,14 +201,8 @@ TmTab *tm_tab_duplicate(TmTab *self)
     tm_timeline_jump(copy->timeline, tm_timeline_get(self->timeline)->range);
     for (guint i = 0; i < self->panels->len; i++) {
         g_autoptr(TmPreset) preset = tm_panel_to_preset(self->panels->pdata[i]);
-        TmAnalysis *from = tm_panel_get_analysis(self->panels->pdata[i]);
-        TmAnalysis *to = tm_panel_get_analysis(tm_tab_add_closed_panel(copy, preset));
 
-        tm_analysis_select(to, from->cursor);
-        tm_id_set_merge(&to->query.expanded, &from->query.expanded);
-        tm_id_set_merge(&to->query.selected, &from->query.selected);
-        tm_id_set_merge(&to->query.disabled, &from->query.disabled);
-        tm_analysis_lines_changed(to);
+        tm_panel_copy_place(tm_tab_add_closed_panel(copy, preset), self->panels->pdata[i]);
     }
     return copy;
 }

@@ -103,3 +103,10 @@ void tm_listen(gpointer widget, gpointer controller, ...)
     va_end(arguments);
     gtk_widget_add_controller(widget, controller);
 }
+
+gboolean tm_is_in_open_window(gpointer widget)
+{
+    GtkRoot *root = gtk_widget_get_root(widget);
+
+    return root && gtk_widget_get_realized(GTK_WIDGET(root));
+}

@@ -36,3 +36,5 @@ void tm_set_accessible_label(gpointer widget, const char *label);
 /* Gives `widget` the event controller. Pairs of a signal's name and a handler follow, and then
  * NULL; handlers get the widget first and the controller last. */
 void tm_listen(gpointer widget, gpointer controller, ...) G_GNUC_NULL_TERMINATED;
+
+gboolean tm_is_in_open_window(gpointer widget);

@@ -19,6 +19,8 @@ static const Shortcut shortcuts[] = {
     {"<Control>n", "win.new-tab"},
     {"<Control>k", "win.duplicate-tab"},
     {"F2", "win.rename-tab"},
+    {"<Control><Shift>Page_Up", "win.move-tab", "left"},
+    {"<Control><Shift>Page_Down", "win.move-tab", "right"},
     {"<Control>w", "win.close-tab"},
     {"<Control><Shift>w", "win.close-all-tabs"},
     {"BackSpace", "win.previous-tab", .yields = TRUE},
@@ -91,11 +93,6 @@ static void add_shortcuts(TmWindow *self, gboolean yielding)
     gtk_widget_add_controller(GTK_WIDGET(self), controller);
 }
 
-static void open_here(gpointer self, const char *path)
-{
-    tm_window_open(self, path);
-}
-
 static void open_elsewhere(gpointer self, const char *path)
 {
     TmWindow *window = tm_window_new(gtk_window_get_application(self));
@@ -106,7 +103,7 @@ static void open_elsewhere(gpointer self, const char *path)
 
 TM_ACTION(open_trace, TmWindow)
 {
-    tm_ask_for_file(self, "Open Trace", NULL, open_here);
+    tm_ask_for_file(self, "Open Trace", NULL, (TmAnswerFunc)tm_window_open);
 }
 
 TM_ACTION(open_in_new_window, TmWindow)
@@ -128,30 +125,15 @@ TM_ACTION(cancel_load, TmWindow)
     tm_window_refresh(self);
 }
 
-static void apply_profile_at(gpointer self, const char *path)
-{
-    tm_window_apply_profile(self, path);
-}
-
 TM_ACTION(apply_profile, TmWindow)
 {
-    tm_ask_for_file(self, "Apply Profile", NULL, apply_profile_at);
-}
-
-static void save_profile_at(gpointer self, const char *path)
-{
-    g_autoptr(TmProfile) profile = tm_window_to_profile(self);
-    g_autoptr(GError) error = NULL;
-
-    if (tm_profile_save(profile, path, &error))
-        tm_toast(self, "Saved the profile");
-    else
-        tm_show_message(self, "Could Not Save the Profile", error->message);
+    tm_ask_for_file(self, "Apply Profile", NULL, (TmAnswerFunc)tm_window_apply_profile);
 }
 
 TM_ACTION(save_profile, TmWindow)
 {
-    tm_ask_for_file(self, "Save Profile", "memory.wpaProfile", save_profile_at);
+    tm_ask_for_file(self, "Save Profile", "memory.wpaProfile",
+                    (TmAnswerFunc)tm_window_save_profile);
 }
 
 TM_ACTION(new_tab, TmWindow)
@@ -191,6 +173,16 @@ TM_ACTION(rename_tab, TmWindow)
 
     if (page)
         tm_ask_for_name(self, "Rename Tab", "_Rename", adw_tab_page_get_title(page), rename_tab_to);
+}
+
+TM_ACTION(move_tab, TmWindow)
+{
+    AdwTabPage *page = adw_tab_view_get_selected_page(self->tabs);
+
+    if (page && g_str_equal(tm_action_text(parameter), "left"))
+        adw_tab_view_reorder_backward(self->tabs, page);
+    else if (page)
+        adw_tab_view_reorder_forward(self->tabs, page);
 }
 
 TM_ACTION(close_tab, TmWindow)
@@ -274,6 +266,7 @@ static const GActionEntry trace_actions[] = {
     {"duplicate-tab", duplicate_tab},
     {"zoom-in-new-tab", zoom_in_new_tab},
     {"rename-tab", rename_tab},
+    {"move-tab", move_tab, "s"},
     {"close-tab", close_tab},
     {"close-all-tabs", close_all_tabs},
     {"reset-tabs", reset_tabs},

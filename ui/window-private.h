@@ -37,7 +37,7 @@ struct _TmWindow {
     GtkWidget *sidebar;
     GtkBox *sidebar_box;
     GtkListBox *graph_explorer;
-    GtkWidget *tab_bar;
+    AdwTabBar *tab_bar;
     AdwTabView *tabs;
 };
 
@@ -47,6 +47,10 @@ void tm_window_show_trace(TmWindow *self, TmTrace *trace, GArray *symbols, TmSes
 /* Shows the page and title for whether a trace is loading, open, or neither. */
 void tm_window_refresh(TmWindow *self);
 
+/* window-tabs.c */
+void tm_window_follow_tabs(TmWindow *self);
+void tm_window_leave_tabs(TmWindow *self);
+
 /* With a NULL title the tab is numbered. */
 AdwTabPage *tm_window_add_tab(TmWindow *self, TmTab *tab, const char *title);
 void tm_window_add_default_tab(TmWindow *self);
@@ -55,10 +59,20 @@ void tm_window_close_tabs(TmWindow *self);
 /* The current or last analysis tab, selected; a new one if there is none. */
 TmTab *tm_window_present_tab(TmWindow *self);
 
-/* window-files.c */
+/* window-load.c */
 const char *tm_window_loading_path(TmWindow *self);
 void tm_window_cancel_load(TmWindow *self);
+
+/* window-recent.c */
 void tm_window_follow_recent(TmWindow *self);
+void tm_window_add_recent(TmWindow *self, const char *path);
+
+/* window-profiles.c */
+void tm_window_save_session(TmWindow *self);
+void tm_window_save_profile(TmWindow *self, const char *path);
+
+/* Those of the profile that waits, or else of the session, or else the default. */
+void tm_window_add_first_tabs(TmWindow *self);
 
 /* window-actions.c */
 void tm_window_add_actions(TmWindow *self);

@@ -2,17 +2,13 @@
 
 #include "graph-explorer.h"
 #include "menus.h"
-#include "model/edits.h"
 #include "model/release.h"
 #include "tools/tools.h"
 #include "widgets.h"
 
-/* More panels than this leave none of them room, and the Graph Explorer has the rest. */
-#define DEFAULT_PANELS 2
-
 G_DEFINE_FINAL_TYPE(TmWindow, tm_window, ADW_TYPE_APPLICATION_WINDOW)
 
-static guint trace_changed, timeline_changed;
+static guint trace_changed;
 
 TmTrace *tm_window_get_trace(TmWindow *self)
 {
@@ -61,118 +57,6 @@ void tm_toast(gpointer widget, const char *format, ...)
         adw_toast_dismiss(self->toast);
     g_set_weak_pointer(&self->toast, adw_toast_new(markup));
     adw_toast_overlay_add_toast(self->toasts, self->toast);
-}
-
-static void announce_timeline(TmWindow *self)
-{
-    g_signal_emit(self, timeline_changed, 0);
-}
-
-static void use_tab(TmWindow *self, TmTab *tab)
-{
-    if (self->tab)
-        g_signal_handlers_disconnect_by_func(tm_tab_get_timeline(self->tab), announce_timeline,
-                                             self);
-    g_set_object(&self->tab, tab);
-    if (tab)
-        g_signal_connect_swapped(tm_tab_get_timeline(tab), "changed", G_CALLBACK(announce_timeline),
-                                 self);
-    tm_graph_explorer_follow(self->graph_explorer, tm_window_get_timeline(self));
-    announce_timeline(self);
-}
-
-static void page_selected(TmWindow *self)
-{
-    AdwTabPage *page = adw_tab_view_get_selected_page(self->tabs);
-    GtkWidget *child = page ? adw_tab_page_get_child(page) : NULL;
-
-    if (!TM_IS_TAB(child))
-        return;
-    use_tab(self, TM_TAB(child));
-    if (tm_tab_get_active_panel(self->tab))
-        tm_panel_focus(tm_tab_get_active_panel(self->tab));
-}
-
-static void page_detached(TmWindow *self, AdwTabPage *page)
-{
-    if (adw_tab_page_get_child(page) == GTK_WIDGET(self->tab))
-        use_tab(self, NULL);
-}
-
-/* Tabs cannot be dragged. They belong to this window's trace, and libadwaita 1.2's tab bar can
- * crash when a drag begins. */
-static void stop_tab_drag(GtkWidget *tab_bar, double dx, double dy, GtkGesture *gesture)
-{
-    if (gtk_drag_check_threshold(tab_bar, 0, 0, (int)(2 * dx), (int)(2 * dy)))
-        gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
-}
-
-AdwTabPage *tm_window_add_page(TmWindow *self, GtkWidget *page, const char *title)
-{
-    AdwTabPage *added = adw_tab_view_append(self->tabs, page);
-
-    adw_tab_page_set_title(added, title);
-    adw_tab_view_set_selected_page(self->tabs, added);
-    return added;
-}
-
-AdwTabPage *tm_window_add_tab(TmWindow *self, TmTab *tab, const char *title)
-{
-    g_autofree char *numbered = g_strdup_printf("Analysis %u", ++self->n_tabs_made);
-
-    return tm_window_add_page(self, GTK_WIDGET(tab), title && *title ? title : numbered);
-}
-
-void tm_window_add_default_tab(TmWindow *self)
-{
-    g_autoptr(TmTab) tab = g_object_ref_sink(tm_tab_new(self->trace));
-
-    for (TmTableKind table = 0; table < TM_N_TABLES; table++)
-        if (self->trace->tables[table] && tm_tab_get_panels(tab)->len < DEFAULT_PANELS)
-            tm_tab_add_table(tab, table);
-    if (tm_tab_get_panels(tab)->len)
-        tm_window_add_tab(self, tab, NULL);
-    else
-        gtk_widget_activate_action(GTK_WIDGET(self), "win.trace-page", NULL);
-}
-
-void tm_window_close_tabs(TmWindow *self)
-{
-    gtk_root_set_focus(GTK_ROOT(self), NULL);
-    for (int i = adw_tab_view_get_n_pages(self->tabs); i-- > 0;)
-        adw_tab_view_close_page(self->tabs, adw_tab_view_get_nth_page(self->tabs, i));
-    self->n_tabs_made = 0;
-}
-
-TmTab *tm_window_present_tab(TmWindow *self)
-{
-    if (self->tab)
-        adw_tab_view_set_selected_page(self->tabs,
-                                       adw_tab_view_get_page(self->tabs, GTK_WIDGET(self->tab)));
-    else
-        tm_window_add_tab(self, tm_tab_new(self->trace), NULL);
-    return self->tab;
-}
-
-void tm_window_show_place(TmWindow *self, const TmPlace *place)
-{
-    TmTableKind table = place->preset ? place->preset->view.table : place->table;
-    TmPanel *panel;
-
-    if (!self->trace || !self->trace->tables[table])
-        return;
-    if (place->preset) {
-        tm_window_add_tab(self, tm_tab_new(self->trace), place->preset->name);
-        panel = tm_tab_add_panel(self->tab, place->preset);
-    } else {
-        panel = tm_tab_show_table(tm_window_present_tab(self), table);
-    }
-    tm_timeline_jump(tm_window_get_timeline(self),
-                     tm_range_is_empty(place->range) ? tm_trace_range(self->trace) : place->range);
-    if (place->filter || !place->preset)
-        tm_panel_set_filter(panel, place->filter);
-    if (place->stack)
-        tm_analysis_reveal_stack(tm_panel_get_analysis(panel), place->stack);
 }
 
 void tm_window_refresh(TmWindow *self)
@@ -241,14 +125,7 @@ void tm_window_show_trace(TmWindow *self, TmTrace *trace, GArray *symbols, TmSes
                            gtk_list_box_get_row_at_index(self->graph_explorer, 0) != NULL);
     show_notices(self);
     tm_window_refresh(self);
-
-    g_autofree char *profile = g_steal_pointer(&self->pending_profile);
-    if (profile)
-        tm_window_apply_profile(self, profile);
-    else if (session->profile)
-        tm_window_add_tabs(self, session->profile, session->places, NULL);
-    if (!self->tab)
-        tm_window_add_default_tab(self);
+    tm_window_add_first_tabs(self);
     g_signal_emit(self, trace_changed, 0, FALSE);
 }
 
@@ -277,10 +154,7 @@ static gboolean file_dropped(TmWindow *self, const GValue *value)
 
 static gboolean close_request(GtkWindow *window)
 {
-    TmWindow *self = TM_WINDOW(window);
-
-    if (self->session)
-        tm_session_save(self->session, self);
+    tm_window_save_session(TM_WINDOW(window));
     return GTK_WINDOW_CLASS(tm_window_parent_class)->close_request(window);
 }
 
@@ -297,12 +171,7 @@ static void dispose(GObject *object)
     TmWindow *self = TM_WINDOW(object);
 
     tm_window_cancel_load(self);
-    if (self->tabs)
-        g_signal_handlers_disconnect_by_data(g_steal_pointer(&self->tabs), self);
-    if (self->tab)
-        g_signal_handlers_disconnect_by_func(tm_tab_get_timeline(self->tab), announce_timeline,
-                                             self);
-    g_clear_object(&self->tab);
+    tm_window_leave_tabs(self);
     g_clear_weak_pointer(&self->toast);
     G_OBJECT_CLASS(tm_window_parent_class)->dispose(object);
 }
@@ -327,8 +196,8 @@ static void tm_window_class_init(TmWindowClass *class)
     GTK_WINDOW_CLASS(class)->close_request = close_request;
     trace_changed = g_signal_new("trace-changed", TM_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                  NULL, G_TYPE_NONE, 1, G_TYPE_BOOLEAN);
-    timeline_changed = g_signal_new("timeline-changed", TM_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL,
-                                    NULL, NULL, G_TYPE_NONE, 0);
+    g_signal_new("timeline-changed", TM_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                 G_TYPE_NONE, 0);
     gtk_widget_class_set_template_from_resource(widget_class, TM_RESOURCES "/window.ui");
     TM_BIND(TmWindow, toasts);
     TM_BIND(TmWindow, heading);
@@ -349,8 +218,6 @@ static void tm_window_class_init(TmWindowClass *class)
     TM_BIND(TmWindow, graph_explorer);
     TM_BIND(TmWindow, tab_bar);
     TM_BIND(TmWindow, tabs);
-    TM_BIND_CALLBACK(page_selected);
-    TM_BIND_CALLBACK(page_detached);
     TM_BIND_CALLBACK(hide_notices);
 }
 
@@ -365,14 +232,7 @@ static void tm_window_init(TmWindow *self)
     g_menu_append_section(menu, NULL, G_MENU_MODEL(self->tools_menu));
     g_menu_append_section(menu, NULL, tm_menu("program"));
     gtk_menu_button_set_menu_model(self->primary_button, G_MENU_MODEL(menu));
-    /* Only those that switch tabs; Home and End with Ctrl belong to the table. */
-    adw_tab_view_set_shortcuts(
-        self->tabs, ADW_TAB_VIEW_SHORTCUT_CONTROL_TAB | ADW_TAB_VIEW_SHORTCUT_CONTROL_SHIFT_TAB |
-                        ADW_TAB_VIEW_SHORTCUT_CONTROL_PAGE_UP |
-                        ADW_TAB_VIEW_SHORTCUT_CONTROL_PAGE_DOWN | ADW_TAB_VIEW_SHORTCUT_ALT_DIGITS);
-    GtkEventController *drag = GTK_EVENT_CONTROLLER(gtk_gesture_drag_new());
-    gtk_event_controller_set_propagation_phase(drag, GTK_PHASE_CAPTURE);
-    tm_listen(self->tab_bar, drag, "drag-update", stop_tab_drag, NULL);
+    tm_window_follow_tabs(self);
     tm_listen(self, gtk_drop_target_new(G_TYPE_FILE, GDK_ACTION_COPY), "drop", file_dropped, NULL);
     tm_window_add_actions(self);
     tm_window_follow_recent(self);

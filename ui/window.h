@@ -7,8 +7,7 @@
 
 #include <adwaita.h>
 
-#include "formats/profiles/profile.h"
-#include "model/timeline.h"
+#include "model/analysis.h"
 
 #define TM_TYPE_WINDOW (tm_window_get_type())
 G_DECLARE_FINAL_TYPE(TmWindow, tm_window, TM, WINDOW, AdwApplicationWindow)
@@ -38,16 +37,13 @@ void tm_window_rename_trace(TmWindow *self, TmTrace *trace);
 /* Of the current analysis tab, or of the last one while another page shows. May be NULL. */
 TmTimeline *tm_window_get_timeline(TmWindow *self);
 
-/* Somewhere to take the user. Nothing in it is taken over. */
-typedef struct {
-    TmTableKind table;
-    const TmPreset *preset; /* if set, it opens in a new tab of its name and `table` is unused */
-    TmRange range;          /* empty: the whole trace */
-    TmFilter *filter;       /* replaces the panel's filter, as a step that can be undone */
-    const char *stack;      /* frames from the root joined by `;`, or one frame, to select */
-} TmPlace;
+/* Shows a view of a table that the trace has, in a tab of that title. It takes the place of any
+ * earlier one, so that tabs do not pile up. An empty range is the whole trace. */
+TmAnalysis *tm_window_show_view(TmWindow *self, const char *title, const TmView *view,
+                                TmRange range);
 
-void tm_window_show_place(TmWindow *self, const TmPlace *place);
+/* A new array of the TmPanels of all tabs. */
+GPtrArray *tm_window_list_panels(TmWindow *self);
 
 /* Adds and selects a tab. It closes when another trace opens. */
 AdwTabPage *tm_window_add_page(TmWindow *self, GtkWidget *page, const char *title);

@@ -375,3 +375,27 @@ void tm_findings_unref(TmFindings *findings)
 {
     g_atomic_rc_box_release_full(findings, clear_findings);
 }
+
+TmTableKind tm_main_lifetime_table(const TmTrace *trace)
+{
+    static const TmTableKind tables[] = {TM_TABLE_HEAP, TM_TABLE_COMMIT, TM_TABLE_POOL};
+
+    for (guint i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (trace->tables[tables[i]])
+            return tables[i];
+    return TM_N_TABLES;
+}
+
+const TmFinding *tm_findings_successor(const TmFindings *findings, const TmFinding *old)
+{
+    const TmFinding *best = NULL;
+
+    for (gsize i = 0; i < findings->items.len; i++) {
+        const TmFinding *item = &findings->items.data[i];
+        if (item->table == old->table && item->kind == old->kind &&
+            item->range.from < old->range.to && old->range.from < item->range.to &&
+            (!best || ABS(item->bytes - old->bytes) < ABS(best->bytes - old->bytes)))
+            best = item;
+    }
+    return best;
+}

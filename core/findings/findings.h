@@ -54,6 +54,12 @@ TmFindings *tm_findings_new(TmTrace *trace, GCancellable *cancellable, GError **
 TmFindings *tm_findings_ref(TmFindings *findings);
 void tm_findings_unref(TmFindings *findings);
 
+/* The same finding under other names: the likest in size of its kind and time. NULL if none is. */
+const TmFinding *tm_findings_successor(const TmFindings *findings, const TmFinding *old);
+
+/* Heap, commit or pool: the first of them that the trace has, or else TM_N_TABLES. */
+TmTableKind tm_main_lifetime_table(const TmTrace *trace);
+
 /* step, spike, growth, peak, never-freed */
 const char *tm_finding_kind_name(TmFindingKind kind);
 

@@ -17,6 +17,7 @@ Json = dict[str, Any]
 Point = tuple[int, int]
 T = TypeVar("T")
 PATIENCE = float(os.environ.get("TIDEMARK_PATIENCE", 90))  # seconds
+GTK_SETTINGS = "[Settings]\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n"
 
 
 def until(condition: Callable[[], T | None], what: Callable[[], object]) -> T:
@@ -68,7 +69,7 @@ class Window:
 
     def __init__(
         self, screen: str, home: Path, *arguments: object,
-        environment: Mapping[str, str] | None = None, launcher: Sequence[object] = (),
+        environment: Mapping[str, str] | None = None, launcher: Sequence[object] = (), animated: bool = False,
     ):
         self.environment = {
             **isolated_environment(screen, home),
@@ -78,7 +79,7 @@ class Window:
         }
         settings = home / "config" / "gtk-4.0" / "settings.ini"
         settings.parent.mkdir(exist_ok=True)
-        settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n")
+        settings.write_text(f"{GTK_SETTINGS}gtk-enable-animations={animated:d}\n")
         self.log = home / "stderr.txt"
         self.last: Json = {}
         self.pointer = (0, 0)
@@ -87,8 +88,9 @@ class Window:
         with self.log.open("w") as log:
             command = list(map(str, [*launcher, WINDOW, *arguments]))
             pipe = subprocess.PIPE
+            # SIGXFSZ stays ignored, so that a limit on file size acts as a full disk does.
             self.process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home
+                command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home, restore_signals=False
             )
         try:
             window = self.wait(lambda state: state.get("window"), settled=False)
@@ -245,6 +247,16 @@ class Window:
         self.xdotool("mouseup", 1)
         self.peek()
 
+    def wiggle(self, point: Point, condition: Callable[[], object]) -> None:
+        """Keeps the pointer moving about a point until something has noticed."""
+
+        def attempt() -> object:
+            self.move((point[0] + 1, point[1]))
+            self.move(point)
+            return condition()
+
+        until(attempt, self.summary)
+
     def keys(self, *keys: str) -> None:
         self.xdotool("key", "--delay", 1, *keys)
         self.peek()
@@ -253,14 +265,19 @@ class Window:
         self.xdotool("type", "--delay", 1, "--", text)
         self.peek()
 
-    def answer(self, text: str) -> None:
-        """Types a name or a path into the dialog that is opening, and waits for it to close."""
+    def type_answer(self, text: str) -> None:
+        """Types a name or a path into the dialog that is opening."""
         main = str(self.peek()["window"])
         until(lambda: self.xdotool("getactivewindow", check=False) not in (main, ""), lambda: "a dialog")
         self.keys("ctrl+a")
         self.type(text)
         self.wait(lambda state: any(item["text"] == text for item in state["texts"]), settled=False)
         self.keys("Return")
+
+    def answer(self, text: str) -> None:
+        """The same, and waits for the dialog to close."""
+        main = str(self.peek()["window"])
+        self.type_answer(text)
         self.wait(lambda state: all(t["text"] != text or t["kind"] != "entry" for t in state["texts"]), settled=False)
         until(lambda: self.xdotool("getactivewindow", check=False) == main or self.dialog(), lambda: "the window")
 

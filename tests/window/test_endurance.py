@@ -11,10 +11,24 @@ KEYS = """Up Down Down Left Right Right Right shift+Right shift+Down Home End Pa
     shift+Tab period Delete ctrl+Left ctrl+Right ctrl+a ctrl+c ctrl+shift+c ctrl+period ctrl+shift+period ctrl+plus
     ctrl+minus ctrl+0 alt+Left alt+Right ctrl+m ctrl+shift+m ctrl+j F6 ctrl+f F3 shift+F3 ctrl+p ctrl+t ctrl+t ctrl+l
     ctrl+h ctrl+shift+t ctrl+shift+g ctrl+shift+b F11 ctrl+u ctrl+shift+f ctrl+shift+x ctrl+z ctrl+shift+z ctrl+n
-    ctrl+k ctrl+w BackSpace ctrl+g F9 alt+Return shift+F10 a 1""".split()
+    ctrl+k ctrl+w BackSpace ctrl+g F9 alt+Return shift+F10 a 1 ctrl+shift+Page_Up ctrl+shift+Page_Down ctrl+shift+n
+    ctrl+i""".split()
 
-# For a long run: TIDEMARK_MONKEY_STEPS=20000 ./dev test -k random_input
+# docs/testing.md has the long runs.
 STEPS = int(os.environ.get("TIDEMARK_MONKEY_STEPS", 120))
+STEPS_PER_ROUND = 400
+TRACES = int(os.environ.get("TIDEMARK_TRACES", 16))
+
+
+def resident_kb(window):
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{window.process.pid}/status").read_text())[1])
+
+
+def assert_no_growth(sizes):
+    """Caches fill during the first third, and a worker may not yet have given its memory back."""
+    print("resident KB:", sizes)
+    third = max(len(sizes) // 3, 1)
+    assert min(sizes[-third:]) - max(sizes[:third]) < 20_000
 
 
 def random_point(window, state, chance):
@@ -40,9 +54,6 @@ def act_at_random(window, chance):
     elif roll < 0.85:
         button, times = chance.choice([(1, 1), (1, 1), (1, 1), (1, 2), (3, 1), (3, 1), (5, 3)])
         point = random_point(window, state, chance)
-        # libadwaita 1.2 logs a critical if a tab's close button gets two clicks within one frame.
-        if not state["panels"] or point[1] < window.point(state["panels"][0], 0, 0)[1]:
-            times = 1
         window.xdotool("mousemove", *point, "click", "--repeat", times, "--delay", 1, button)
     elif roll < 0.92:
         window.click(random_point(window, state, chance), button=chance.choice([4, 5]), times=3, holding="ctrl")
@@ -50,16 +61,20 @@ def act_at_random(window, chance):
         window.drag(random_point(window, state, chance), random_point(window, state, chance))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_input_leaves_the_numbers_right(launch, demo, seed):
-    window = launch(demo)
+@pytest.mark.parametrize("seed, animated", [(1, False), (2, True)])
+def test_random_input_leaves_the_numbers_right(launch, demo, seed, animated):
+    window = launch(demo, animated=animated)
     totals = window.panel()["totals"]
     chance = random.Random(seed)
-    for _ in range(STEPS):
-        act_at_random(window, chance)
-    window.wait(lambda _: window.keys("Escape") or not window.dialog(), settled=False)
-    window.choose("Main Menu", "Reset Tabs")
-    window.wait(lambda state: state["panels"][0]["totals"] == totals)
+    sizes = []
+    for done in range(0, STEPS, STEPS_PER_ROUND):
+        for _ in range(min(STEPS - done, STEPS_PER_ROUND)):
+            act_at_random(window, chance)
+        window.wait(lambda _: window.keys("Escape") or not window.dialog(), settled=False)
+        window.choose("Main Menu", "Reset Tabs")
+        window.wait(lambda state: state["panels"][0]["totals"] == totals)
+        sizes.append(resident_kb(window))
+    assert_no_growth(sizes)
 
 
 def test_a_load_can_be_cancelled_or_quit(launch, tmp_path):
@@ -74,10 +89,14 @@ def test_a_load_can_be_cancelled_or_quit(launch, tmp_path):
         assert window.peek()["busy"]
 
 
-def test_trace_after_trace_takes_no_more_memory(launch, small, large):
-    def resident_kb():
-        return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{window.process.pid}/status").read_text())[1])
+def test_closing_at_any_stage_of_a_load(launch, large):
+    for frames in (0, 2, 6, 15):
+        with launch(large) as window:
+            for _ in range(frames):
+                window.peek()
 
+
+def test_trace_after_trace_takes_no_more_memory(launch, small, large):
     def open_trace(trace):
         window.keys("ctrl+o")
         window.answer(str(trace))
@@ -86,9 +105,9 @@ def test_trace_after_trace_takes_no_more_memory(launch, small, large):
     window = launch(large)
     window.row("app")
     sizes = []
-    for _ in range(8):
+    for _ in range(TRACES // 2):
         open_trace(small)
-        sizes.append(resident_kb())
+        sizes.append(resident_kb(window))
         open_trace(large)
     # One large trace that stayed in each round would add over 100 MB.
-    assert min(sizes[-3:]) - max(sizes[:3]) < 20_000, sizes
+    assert_no_growth(sizes)

@@ -1,12 +1,31 @@
 """Opening traces, good and bad, and finding them again."""
 
 import os
+import select
 import subprocess
 
 import pytest
 
 from support.cli import needs_corpus, run
 from support.paths import CORPUS, WINDOW
+from support.symbols import tool
+from support.window import until
+
+# Stands for a file manager: a small window in the screen's corner, from which a file can be dragged.
+DRAG_SOURCE = """
+#include <gtk/gtk.h>
+int main(int argc, char **argv)
+{
+    gtk_init();
+    GtkWidget *window = g_object_new(GTK_TYPE_WINDOW, "title", "source", "decorated", FALSE, NULL);
+    GtkDragSource *drag = gtk_drag_source_new();
+    gtk_drag_source_set_content(drag, gdk_content_provider_new_typed(G_TYPE_FILE, g_file_new_for_path(argv[1])));
+    gtk_widget_add_controller(window, GTK_EVENT_CONTROLLER(drag));
+    g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(g_print), "dragging\\n");
+    gtk_window_present(GTK_WINDOW(window));
+    g_main_loop_run(g_main_loop_new(NULL, FALSE));
+}
+"""
 
 
 def test_version_needs_no_display():
@@ -23,6 +42,24 @@ def test_opens_by_dialog_and_then_from_the_recent_list(launch, small):
     window = launch()
     window.click("app.heaptrack")
     assert window.row("app")["cells"]["Count"] == "103"
+
+
+def test_a_dropped_file_opens(launch, small, tmp_path):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "gtk4"], text=True).split()
+    tool("gcc", "-x", "c", "-", "-o", tmp_path / "source", *flags, text=DRAG_SOURCE)
+    window = launch()
+    with subprocess.Popen([tmp_path / "source", small], env=window.environment, stdout=subprocess.PIPE) as source:
+        try:
+            until(lambda: window.xdotool("getactivewindow", "getwindowname", check=False) == "source", window.summary)
+            window.xdotool("getactivewindow", "windowmove", "--sync", 0, 0)
+            window.xdotool("mousemove", 50, 50, "mousedown", 1)
+            window.wiggle((100, 100), lambda: select.select([source.stdout], [], [], 0)[0])
+            window.wiggle(window.point(window.state()), lambda: window.peek()["takes_drop"])
+            window.xdotool("mouseup", 1)
+            assert window.row("app")["cells"]["Count"] == "103"
+        finally:
+            window.xdotool("mouseup", 1)
+            source.kill()
 
 
 @pytest.mark.parametrize("contents", [None, b"", b"%PDF-1.7 and so on"])

@@ -67,14 +67,6 @@ def test_a_wrong_time_is_refused(launch, small):
     wait_for_range(window, 0, 10)
 
 
-def test_hovering_reads_values_out(launch, small):
-    window = launch(small)
-    window.click(window.row("Transient"))
-    window.move(window.time_point(2.25))
-    window.wait(lambda state: "Selected  <b>8 MB" in state["panels"][0]["readout"])
-    assert "Total  <b>10 MB" in window.panel()["readout"]
-
-
 def test_tabs_have_ranges_of_their_own(launch, small):
     window = launch(small)
     window.drag(window.time_point(5), window.time_point(7))
@@ -86,13 +78,9 @@ def test_tabs_have_ranges_of_their_own(launch, small):
     assert window.row("Transient")["cells"]["Size"] == "9 MB"
 
 
-def test_a_tab_cannot_be_dragged_away(launch, small):
+def test_hovering_reads_values_out(launch, small):
     window = launch(small)
-    window.set_range(1, 3)
-    window.keys("ctrl+k")
-    window.drag(window.point(window.find("Analysis 2")), window.point(window.panel(), 0.5, 0.8))
-    window.click("Analysis 2")
-    window.click("Unzoom")
-    wait_for_range(window, 0, 10)
-    window.click("Graph Only")
-    window.wait(lambda state: not state["panels"][0]["rows"])
+    window.click(window.row("Transient"))
+    window.move(window.time_point(2.25))
+    window.wait(lambda state: "Selected  <b>8 MB" in state["panels"][0]["readout"])
+    assert "Total  <b>10 MB" in window.panel()["readout"]

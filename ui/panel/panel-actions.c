@@ -3,8 +3,8 @@
 #include "actions.h"
 #include "dialogs.h"
 #include "model/edits.h"
-#include "model/presets.h"
 #include "panel/source-pane.h"
+#include "presets.h"
 #include "tab.h"
 #include "window.h"
 
@@ -158,13 +158,10 @@ TM_ACTION(choose_preset, TmPanel)
 static void save_preset_as(gpointer data, const char *name)
 {
     TmPanel *self = data;
-    g_autoptr(GError) error = NULL;
 
     g_free(self->preset_name);
     self->preset_name = g_strdup(name);
-    g_autoptr(TmPreset) preset = tm_panel_to_preset(self);
-    if (!tm_presets_save(preset, &error))
-        tm_show_message(self, "Could Not Save the Preset", error->message);
+    tm_presets_save(self, tm_panel_to_preset(self));
     tm_panel_refresh(self);
 }
 
@@ -177,12 +174,7 @@ TM_ACTION(save_preset, TmPanel)
 
 TM_ACTION(delete_preset, TmPanel)
 {
-    g_autoptr(GError) error = NULL;
-
-    if (tm_presets_delete(view_of(self)->table, self->preset_name, &error))
-        tm_toast(self, "Deleted the preset “%s”", self->preset_name);
-    else
-        tm_show_message(self, "Could Not Delete the Preset", error->message);
+    tm_presets_delete(self, tm_panel_to_preset(self));
 }
 
 /* "enable", "disable" and "toggle" act on the selection; "only", "all" and "none" on the legend. */
@@ -306,26 +298,9 @@ TM_ACTION(save, TmPanel)
         tm_ask_for_file(self, "Save Graph", name, tm_panel_save_picture);
 }
 
-static void use_stack_tags(gpointer data, const char *path)
-{
-    TmPanel *self = data;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(TmStackTags) tags = tm_stack_tags_load(path, &error);
-    TmView view = *view_of(self);
-
-    if (!tags) {
-        tm_show_message(self, "Could Not Load the Stack Tags", error->message);
-        return;
-    }
-    view.stack_tags = tags;
-    tm_analysis_set_view(self->analysis, &view);
-    if (tm_columns_find(&view.keys, TM_COLUMN_STACK_TAG) < 0)
-        tm_analysis_place_column(self->analysis, TM_COLUMN_STACK_TAG, TRUE, 0);
-}
-
 TM_ACTION(load_stack_tags, TmPanel)
 {
-    tm_ask_for_file(self, "Load Stack Tags", NULL, use_stack_tags);
+    tm_ask_for_file(self, "Load Stack Tags", NULL, tm_panel_load_stack_tags);
 }
 
 TM_ACTION(arrange, TmPanel)

@@ -2,37 +2,51 @@
 
 #include <cairo-svg.h>
 
-#include "dialogs.h"
 #include "export/export.h"
 #include "export/line-text.h"
+#include "file-queue.h"
 #include "model/edits.h"
 #include "window.h"
 
 #define KEY_HEIGHT 26
 
-static void saved(GObject *file, GAsyncResult *result, gpointer data)
-{
-    g_autoptr(GtkWidget) panel = data;
-    g_autoptr(GError) error = NULL;
-    g_autofree char *name = g_filename_display_basename(g_file_peek_path(G_FILE(file)));
+typedef struct {
+    char *path;
+    GString *contents;
+} Export;
 
-    g_file_replace_contents_finish(G_FILE(file), result, NULL, &error);
-    g_application_release(g_application_get_default());
-    if (error)
-        tm_show_message(panel, "Could Not Save", error->message);
-    else
+/* Not g_file_replace_contents(), which puts the new file in place even after a failed write. */
+static gboolean write_export(gpointer data, GError **error)
+{
+    const Export *export = data;
+
+    return g_file_set_contents(export->path, export->contents->str, (gssize) export->contents->len,
+                               error);
+}
+
+static void saved(gpointer panel, gpointer export)
+{
+    g_autofree char *name = g_filename_display_basename(((Export *)export)->path);
+
+    if (panel)
         tm_toast(panel, "Saved %s", name);
 }
 
-/* An old file stays until the new one is whole. */
+static void free_export(gpointer data)
+{
+    g_autofree Export *export = data;
+
+    g_free(export->path);
+    g_string_free(export->contents, TRUE);
+}
+
+/* Takes over `contents`. */
 static void save_bytes(TmPanel *self, const char *path, GString *contents)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_autoptr(GBytes) bytes = g_string_free_to_bytes(contents);
+    static const TmErrandType saving = {"Could Not Save", write_export, saved, free_export};
 
-    g_application_hold(g_application_get_default());
-    g_file_replace_contents_bytes_async(file, bytes, NULL, FALSE, G_FILE_CREATE_NONE, NULL, saved,
-                                        g_object_ref(self));
+    tm_file_queue_add(self, &saving,
+                      g_memdup2(&(Export){g_strdup(path), contents}, sizeof(Export)));
 }
 
 /* With a path in `text` it writes all lines for a file, and otherwise the selected ones. */

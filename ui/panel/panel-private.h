@@ -54,6 +54,7 @@ void tm_panel_refresh(TmPanel *self);
 void tm_panel_refresh_actions(TmPanel *self);
 void tm_panel_use_preset(TmPanel *self, const TmPreset *preset);
 void tm_panel_use_chart(TmPanel *self, TmChart chart);
+void tm_panel_share_height(TmPanel *self, double picture_share);
 
 /* Gives the analysis the current step's filter, and the heap's. */
 void tm_panel_apply_filters(TmPanel *self);
@@ -67,3 +68,6 @@ void tm_panel_filter_by_search(TmPanel *self);
 void tm_panel_save_table(gpointer panel, const char *path);
 void tm_panel_save_picture(gpointer panel, const char *path);
 void tm_panel_copy(TmPanel *self, gboolean whole_stack);
+
+/* panel-tags.c; a TmAnswerFunc. */
+void tm_panel_load_stack_tags(gpointer panel, const char *path);

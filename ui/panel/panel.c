@@ -2,7 +2,7 @@
 
 #include "menus.h"
 #include "model/edits.h"
-#include "model/presets.h"
+#include "presets.h"
 #include "views/splitter.h"
 #include "widgets.h"
 
@@ -87,7 +87,7 @@ void tm_panel_set_filter(TmPanel *self, TmFilter *filter)
     tm_panel_apply_filters(self);
 }
 
-static void share_height(TmPanel *self, double picture_share)
+void tm_panel_share_height(TmPanel *self, double picture_share)
 {
     tm_splitter_set_weight(GTK_WIDGET(self->pictures), picture_share);
     tm_splitter_set_weight(GTK_WIDGET(self->table_box), 1 - picture_share);
@@ -100,7 +100,7 @@ void tm_panel_use_chart(TmPanel *self, TmChart chart)
     /* Flames of stacks are tall. */
     if (tm_table_has_column(view_of(self)->table, TM_COLUMN_STACK) &&
         (picture.chart == TM_CHART_FLAME) != (self->analysis->picture.chart == TM_CHART_FLAME))
-        share_height(self, picture.chart == TM_CHART_FLAME ? FLAME_SHARE : GRAPH_SHARE);
+        tm_panel_share_height(self, picture.chart == TM_CHART_FLAME ? FLAME_SHARE : GRAPH_SHARE);
     /* A graph says how wide it is when it is laid out. */
     if (picture.chart == TM_CHART_FLAME && self->layout != TM_LAYOUT_TABLE)
         picture.n_pixels = FLAME_PIXELS;
@@ -320,7 +320,7 @@ static void tm_panel_init(TmPanel *self)
     GtkDragSource *drag = gtk_drag_source_new();
 
     gtk_widget_init_template(GTK_WIDGET(self));
-    share_height(self, GRAPH_SHARE);
+    tm_panel_share_height(self, GRAPH_SHARE);
     self->filters = g_ptr_array_new_with_free_func((GDestroyNotify)tm_filter_unref);
     gtk_menu_button_set_create_popup_func(self->presets, list_presets, self, NULL);
     gtk_menu_button_set_create_popup_func(self->menu, fill_menu, NULL, NULL);

@@ -16,6 +16,14 @@ TmAnalysis *tm_panel_get_analysis(TmPanel *self);
 /* How it is set up now. */
 TmPreset *tm_panel_to_preset(TmPanel *self);
 
+/* What a preset cannot say: open and selected lines, heights and widths. A group that is
+ * incomplete or damaged restores what it can. */
+void tm_panel_save_place(TmPanel *self, GKeyFile *places, const char *group);
+void tm_panel_restore_place(TmPanel *self, GKeyFile *places, const char *group);
+
+/* Takes the same from a panel with the same preset. */
+void tm_panel_copy_place(TmPanel *self, TmPanel *original);
+
 /* A step that Undo Filter takes back. `filter` may be NULL, and is not taken over. */
 void tm_panel_set_filter(TmPanel *self, TmFilter *filter);
 void tm_panel_focus(TmPanel *self);

@@ -3,7 +3,7 @@ ui_sources += files(
   'compare/comparison-page.c', 'compare/comparison-table.c',
   'compare/question.c', 'compare/side-picker.c', 'compare/table-paint.c',
   'record/record-dialog.c', 'record/request.c',
-  'sidebar/findings-list.c', 'sidebar/leaks.c', 'sidebar/marks-list.c', 'sidebar/preset-tab.c',
+  'sidebar/findings-list.c', 'sidebar/leaks.c', 'sidebar/marks-list.c',
   'symbols/indicator.c', 'symbols/path-dialog.c', 'symbols/symbol-path.c',
 )
 

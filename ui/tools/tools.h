@@ -5,6 +5,3 @@
 
 /* Called once for each window, before it has a trace. */
 void tm_tools_attach(TmWindow *window);
-
-/* A new string: what --symbols gave, and then what the user has configured. */
-char *tm_tools_symbol_path(void);

@@ -31,6 +31,11 @@ void tm_splitter_set_weight(GtkWidget *child, double weight)
     gtk_widget_queue_resize(child);
 }
 
+double tm_splitter_get_weight(GtkWidget *child)
+{
+    return *weight_of(child);
+}
+
 static GtkWidget *visible_from(GtkWidget *child, GtkWidget *(*step)(GtkWidget *))
 {
     while (child && !gtk_widget_get_visible(child))

@@ -14,3 +14,4 @@ GtkWidget *tm_splitter_new(void);
 
 /* A child's share of the height that is left once all have their minimum. At first it is 1. */
 void tm_splitter_set_weight(GtkWidget *child, double weight);
+double tm_splitter_get_weight(GtkWidget *child);

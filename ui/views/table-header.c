@@ -10,6 +10,18 @@
 #define EDGE_REACH 4
 #define DRAG_THRESHOLD 5
 #define NARROWEST_COLUMN 30
+#define WIDEST_COLUMN 10000
+
+int tm_table_view_get_width(TmTableView *self, TmColumn column)
+{
+    return self->chosen_widths[column];
+}
+
+void tm_table_view_set_width(TmTableView *self, TmColumn column, int width)
+{
+    self->chosen_widths[column] = CLAMP(width, NARROWEST_COLUMN, WIDEST_COLUMN);
+    gtk_widget_queue_resize(GTK_WIDGET(self));
+}
 
 static int position_of(TmTableView *self, TmColumn column)
 {
@@ -85,11 +97,9 @@ static void dragged(TmTableView *self, double dx, double dy)
     drag->x = drag->press_x + dx;
     if (drag->state == TM_HEADER_PRESSED && fabs(dx) >= DRAG_THRESHOLD)
         drag->state = TM_HEADER_MOVING;
-    if (drag->state == TM_HEADER_RESIZING) {
-        self->chosen_widths[drag->column.column] =
-            MAX(drag->column.width + drag->direction * (int)dx, NARROWEST_COLUMN);
-        gtk_widget_queue_resize(GTK_WIDGET(self));
-    }
+    if (drag->state == TM_HEADER_RESIZING)
+        tm_table_view_set_width(self, drag->column.column,
+                                drag->column.width + drag->direction * (int)dx);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 

@@ -13,3 +13,7 @@ GtkWidget *tm_table_view_new(TmAnalysis *analysis);
 
 /* Gives the keyboard to the rows or to the headers. */
 void tm_table_view_focus(TmTableView *self, gboolean headers);
+
+/* The width that the user gave a column, or 0. */
+int tm_table_view_get_width(TmTableView *self, TmColumn column);
+void tm_table_view_set_width(TmTableView *self, TmColumn column, int width);

@@ -2,11 +2,11 @@
 
 #include "compare/figures.h"
 #include "dialogs.h"
+#include "findings/findings.h"
 #include "job.h"
 #include "tools/compare/comparison-table.h"
 #include "tools/compare/question.h"
 #include "tools/compare/side-picker.h"
-#include "tools/sidebar/preset-tab.h"
 #include "views/flame-view.h"
 #include "widgets.h"
 

@@ -48,7 +48,8 @@ static void write_csv(const TmQuestion *question, GError **error)
         TM_COMPARISON_CSV, {2, {TM_COLUMN_COUNT, TM_COLUMN_SIZE}}, TM_COLUMN_SIZE};
     g_autoptr(GFile) file = g_file_new_for_path(question->csv_path);
     g_autoptr(GCancellable) give_up = g_cancellable_new();
-    g_autoptr(GFileOutputStream) out = g_file_replace(file, NULL, FALSE, 0, NULL, error);
+    g_autoptr(GFileOutputStream) out =
+        g_file_replace(file, NULL, FALSE, G_FILE_CREATE_REPLACE_DESTINATION, NULL, error);
 
     if (!out)
         return;

@@ -4,7 +4,7 @@
 #include "formats/open.h"
 #include "job.h"
 #include "symbols/load.h"
-#include "tools/tools.h"
+#include "tools/symbols/symbol-path.h"
 #include "widgets.h"
 
 /* The items of the drop-down; the trace's marks follow. */
@@ -250,7 +250,7 @@ gboolean tm_side_picker_is_loading(TmSidePicker *self)
 
 static void start_load(TmSidePicker *self, const char *path, TmTrace *trace)
 {
-    Load load = {g_strdup(path), tm_tools_symbol_path(), trace ? tm_trace_ref(trace) : NULL};
+    Load load = {g_strdup(path), tm_symbol_path_text(), trace ? tm_trace_ref(trace) : NULL};
 
     tm_job_start(self, &loading, g_memdup2(&load, sizeof load));
 }

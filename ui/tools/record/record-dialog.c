@@ -153,8 +153,8 @@ static void start(TmRecordDialog *self, gboolean overwrite)
     }
     request->options.overwrite = overwrite;
     if (!self->is_demo) {
-        tm_settings_set("Record", "Command", gtk_editable_get_text(self->command), NULL);
-        tm_settings_set("Record", "Folder", request->folder, NULL);
+        tm_settings_set(NULL, "Record", "Command", gtk_editable_get_text(self->command));
+        tm_settings_set(NULL, "Record", "Folder", request->folder);
     }
     tm_label_show_text(self->failure, NULL);
     gtk_label_set_text(self->subject, self->is_demo ? "memory-test-app, for five seconds"

@@ -3,8 +3,9 @@
 #include "actions.h"
 #include "findings/findings.h"
 #include "job.h"
+#include "model/edits.h"
+#include "panel/panel.h"
 #include "tools/sidebar/leaks.h"
-#include "tools/sidebar/preset-tab.h"
 #include "widgets.h"
 
 G_DECLARE_FINAL_TYPE(TmFindingsList, tm_findings_list, TM, FINDINGS_LIST, GtkBox)
@@ -124,8 +125,10 @@ static void row_activated(TmFindingsList *self, GtkListBoxRow *row)
     explain(self, row);
     if (index < self->findings->items.len) {
         const TmFinding *finding = &self->findings->items.data[index];
-        tm_show_in_tab(tm_window_of(self), "Finding", &finding->view, finding->zoom,
-                       finding->frame);
+        TmAnalysis *analysis =
+            tm_window_show_view(tm_window_of(self), "Finding", &finding->view, finding->zoom);
+        if (finding->frame)
+            tm_analysis_reveal_stack(analysis, finding->frame);
     } else {
         tm_show_leaks_of(tm_window_of(self),
                          GPOINTER_TO_UINT(g_object_get_data(G_OBJECT(row), "table")));
@@ -139,32 +142,33 @@ static void run_search(gpointer data, GCancellable *cancellable, GError **error)
     search->findings = tm_findings_new(search->trace, cancellable, error);
 }
 
-/* The same finding under other names: the likest in size of its kind and time. NULL if none is. */
-static const TmFinding *successor_of(const TmFinding *old, const TmFindings *findings)
+/* In every panel that still has the old one's filter. `successor` may be NULL. */
+static void replace_filter(TmWindow *window, const TmFinding *old, const TmFinding *successor)
 {
-    const TmFinding *best = NULL;
+    g_autoptr(GPtrArray) panels = tm_window_list_panels(window);
 
-    for (gsize i = 0; i < findings->items.len; i++) {
-        const TmFinding *new = &findings->items.data[i];
-        if (new->table == old->table &&new->kind == old->kind &&new->range.from < old->range.to &&
-            old->range.from < new->range.to &&
-            (!best || ABS(new->bytes - old->bytes) < ABS(best->bytes - old->bytes)))
-            best = new;
+    for (guint i = 0; old->view.filter && i < panels->len; i++) {
+        TmAnalysis *analysis = tm_panel_get_analysis(panels->pdata[i]);
+
+        if (analysis->query.view.filter != old->view.filter)
+            continue;
+        tm_panel_set_filter(panels->pdata[i], successor ? successor->view.filter : NULL);
+        if (successor && successor->frame)
+            tm_analysis_reveal_stack(analysis, successor->frame);
     }
-    return best;
 }
 
 /* A finding's filter names frames, and matches nothing once symbols have renamed them. */
 static void carry_over(TmFindingsList *self, const TmFindings *earlier, int selected)
 {
     for (gsize i = 0; i < earlier->items.len; i++) {
-        const TmFinding *old = &earlier->items.data[i], *new = successor_of(old, self->findings);
+        const TmFinding *old = &earlier->items.data[i],
+                        *new = tm_findings_successor(self->findings, old);
 
         if (new && (int)i == selected)
             explain(self, gtk_list_box_get_row_at_index(self->list,
                                                         (int)(new - self->findings->items.data)));
-        tm_replace_filter(tm_window_of(self), old->view.filter, new ? new->view.filter : NULL,
-                          new ? new->frame : NULL);
+        replace_filter(tm_window_of(self), old, new);
     }
 }
 

@@ -1,9 +1,10 @@
 #include "tools/sidebar/leaks.h"
 
 #include "dialogs.h"
+#include "findings/findings.h"
 #include "findings/suppressions.h"
 #include "job.h"
-#include "tools/sidebar/preset-tab.h"
+#include "model/edits.h"
 
 typedef struct {
     TmTrace *trace;
@@ -38,10 +39,10 @@ void tm_show_leaks_of(TmWindow *window, TmTableKind table)
     view.columns = (TmColumns){2, {TM_COLUMN_COUNT, TM_COLUMN_SIZE}};
     if (tm_suppressions_any(tm_window_get_trace(window)))
         tm_columns_insert(&view.keys, 0, TM_COLUMN_SUPPRESSED_BY);
-    tm_show_in_tab(window, "Leaks", &view, (TmRange){0}, NULL);
+    TmAnalysis *analysis = tm_window_show_view(window, "Leaks", &view, (TmRange){0});
     /* With suppressions, the heaviest may be one that the user has accepted. */
     if (view.keys.items[0] != TM_COLUMN_SUPPRESSED_BY)
-        tm_open_heaviest_stack(window);
+        tm_analysis_descend(analysis, G_MAXUINT);
 }
 
 void tm_show_leaks(TmWindow *window)

@@ -1,7 +1,8 @@
 #include "tools/sidebar/marks-list.h"
 
+#include "findings/findings.h"
+#include "model/edits.h"
 #include "tools/compare/comparison-page.h"
-#include "tools/sidebar/preset-tab.h"
 #include "widgets.h"
 
 /* A program may mark every frame that it draws. The comparison's drop-downs offer them all. */
@@ -30,8 +31,8 @@ static void show_live(GtkListBox *list, GtkWidget *row)
     view.filter =
         tm_filter_or(tm_filter_term(TM_COLUMN_TYPE, TM_EQUAL, "AIFO", TM_CASE_EXACT, NULL),
                      tm_filter_term(TM_COLUMN_TYPE, TM_EQUAL, "AOFO", TM_CASE_EXACT, NULL));
-    tm_show_in_tab(window, title, &view, (TmRange){0, MAX(mark->time, 1)}, NULL);
-    tm_open_heaviest_stack(window);
+    tm_analysis_descend(tm_window_show_view(window, title, &view, (TmRange){0, MAX(mark->time, 1)}),
+                        G_MAXUINT);
 }
 
 static void compare_with_previous(GtkWidget *button)

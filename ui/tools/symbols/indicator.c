@@ -4,7 +4,7 @@
 #include "dialogs.h"
 #include "job.h"
 #include "symbols/load.h"
-#include "tools/tools.h"
+#include "tools/symbols/symbol-path.h"
 #include "widgets.h"
 
 /* Of missing and of found modules each; the search finds the rest. */
@@ -250,7 +250,7 @@ static void start_load(TmSymbolsIndicator *self, gboolean offline)
     if (!trace)
         return;
     Load *load = g_new(Load, 1);
-    *load = (Load){tm_trace_ref(trace), tm_tools_symbol_path(), offline, .module_name = "symbols"};
+    *load = (Load){tm_trace_ref(trace), tm_symbol_path_text(), offline, .module_name = "symbols"};
     gtk_progress_bar_set_fraction(self->progress, 0);
     show_state(self, TRUE);
     tm_job_start(self, &loading, load);

@@ -31,13 +31,12 @@ static void show_change(TmPathDialog *self, const GError *error)
     show_elements(self);
 }
 
-static void edit_row(TmPathDialog *self, GtkWidget *button, gboolean (*edit)(guint, GError **))
+static void edit_row(TmPathDialog *self, GtkWidget *button, void (*edit)(gpointer, guint))
 {
     GtkWidget *row = gtk_widget_get_ancestor(button, GTK_TYPE_LIST_BOX_ROW);
-    g_autoptr(GError) error = NULL;
 
-    edit(gtk_list_box_row_get_index(GTK_LIST_BOX_ROW(row)), &error);
-    show_change(self, error);
+    edit(self, gtk_list_box_row_get_index(GTK_LIST_BOX_ROW(row)));
+    show_change(self, NULL);
 }
 
 static void remove_clicked(TmPathDialog *self, GtkWidget *button)
@@ -115,7 +114,7 @@ static gboolean add(TmPathDialog *self, const char *text)
 {
     g_autoptr(GError) error = NULL;
 
-    tm_symbol_path_add(text, &error);
+    tm_symbol_path_add(self, text, &error);
     show_change(self, error);
     return !error;
 }

@@ -3,7 +3,6 @@
 #include "application.h"
 #include "settings.h"
 #include "symbols/path.h"
-#include "tools/tools.h"
 
 static void free_element(gpointer element)
 {
@@ -73,38 +72,39 @@ static char *join(gboolean only_saved)
     return g_string_free(text, FALSE);
 }
 
-char *tm_tools_symbol_path(void)
+char *tm_symbol_path_text(void)
 {
     return join(FALSE);
 }
 
-static gboolean save(GError **error)
+static void save(gpointer owner)
 {
     g_autofree char *text = join(TRUE);
 
-    return tm_settings_set("Symbols", "Path", text, error);
+    tm_settings_set(owner, "Symbols", "Path", text);
 }
 
-gboolean tm_symbol_path_add(const char *text, GError **error)
+gboolean tm_symbol_path_add(gpointer owner, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) places = tm_symbol_places_new();
 
     if (!tm_symbol_places_add_path(places, text, FALSE, error))
         return FALSE;
     add_elements(elements(), text, TRUE);
-    return save(error);
+    save(owner);
+    return TRUE;
 }
 
-gboolean tm_symbol_path_remove(guint index, GError **error)
+void tm_symbol_path_remove(gpointer owner, guint index)
 {
     if (index < elements()->len)
         g_ptr_array_remove_index(elements(), index);
-    return save(error);
+    save(owner);
 }
 
-gboolean tm_symbol_path_move_up(guint index, GError **error)
+void tm_symbol_path_move_up(gpointer owner, guint index)
 {
     if (index > 0 && index < elements()->len)
         g_ptr_array_insert(elements(), (int)index - 1, g_ptr_array_steal_index(elements(), index));
-    return save(error);
+    save(owner);
 }

@@ -12,6 +12,10 @@ void tm_presets_offer(const TmPreset *preset);
 
 gboolean tm_presets_is_saved(TmTableKind table, const char *name);
 
-/* Both rewrite the user's file, and leave one that they cannot read as it is. */
-gboolean tm_presets_save(const TmPreset *preset, GError **error);
-gboolean tm_presets_delete(TmTableKind table, const char *name, GError **error);
+/* Reads the user's file in the background. */
+void tm_presets_reload(void);
+
+/* Both take over `preset`, rewrite the user's file in the background, and tell the window of
+ * `owner` how it went. A file that they cannot read stays as it is. */
+void tm_presets_save(gpointer owner, TmPreset *preset);
+void tm_presets_delete(gpointer owner, TmPreset *preset);

@@ -1,17 +1,21 @@
-#include "model/presets.h"
+#include "presets.h"
 
+#include "file-queue.h"
+#include "window.h"
+
+/* One trip to the user's file, which other processes write too. */
+typedef struct {
+    TmPreset *preset; /* NULL only reads */
+    gboolean deletes;
+    TmProfile *result;
+} Edit;
+
+static TmProfile *saved; /* the file as last seen; may be NULL */
 static GPtrArray *offered;
 
 static char *saved_path(void)
 {
     return g_build_filename(g_get_user_config_dir(), "tidemark", "presets.wpaProfile", NULL);
-}
-
-static TmProfile *load_saved(GError **error)
-{
-    g_autofree char *path = saved_path();
-
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? tm_profile_load(path, error) : tm_profile_new();
 }
 
 static int find(const GPtrArray *presets, TmTableKind table, const char *name)
@@ -66,7 +70,6 @@ static GPtrArray *list_builtin(const TmTrace *trace, TmTableKind table)
 GPtrArray *tm_presets_list(const TmTrace *trace, TmTableKind table)
 {
     GPtrArray *presets = list_builtin(trace, table);
-    g_autoptr(TmProfile) saved = load_saved(NULL);
 
     put_all(presets, saved ? saved->presets : NULL, table);
     put_all(presets, offered, table);
@@ -89,18 +92,7 @@ void tm_presets_offer(const TmPreset *preset)
 
 gboolean tm_presets_is_saved(TmTableKind table, const char *name)
 {
-    g_autoptr(TmProfile) saved = load_saved(NULL);
-
     return saved && find(saved->presets, table, name) >= 0;
-}
-
-static gboolean store(const TmProfile *saved, GError **error)
-{
-    g_autofree char *path = saved_path();
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    g_mkdir_with_parents(folder, 0700);
-    return tm_profile_save(saved, path, error);
 }
 
 static void remove_from(GPtrArray *presets, TmTableKind table, const char *name)
@@ -111,23 +103,63 @@ static void remove_from(GPtrArray *presets, TmTableKind table, const char *name)
         g_ptr_array_remove_index(presets, index);
 }
 
-gboolean tm_presets_save(const TmPreset *preset, GError **error)
+static gboolean run_edit(gpointer data, GError **error)
 {
-    g_autoptr(TmProfile) saved = load_saved(error);
+    Edit *edit = data;
+    g_autofree char *path = saved_path();
 
-    if (!saved)
-        return FALSE;
-    remove_from(offered, preset->view.table, preset->name);
-    put(saved->presets, preset);
-    return store(saved, error);
+    edit->result =
+        g_file_test(path, G_FILE_TEST_EXISTS) ? tm_profile_load(path, error) : tm_profile_new();
+    if (!edit->result || !edit->preset)
+        return edit->result != NULL;
+    if (edit->deletes)
+        remove_from(edit->result->presets, edit->preset->view.table, edit->preset->name);
+    else
+        put(edit->result->presets, edit->preset);
+    tm_make_folder_of(path);
+    return tm_profile_save(edit->result, path, error);
 }
 
-gboolean tm_presets_delete(TmTableKind table, const char *name, GError **error)
+static void edited(gpointer owner, gpointer data)
 {
-    g_autoptr(TmProfile) saved = load_saved(error);
+    Edit *edit = data;
 
-    if (!saved)
-        return FALSE;
-    remove_from(saved->presets, table, name);
-    return store(saved, error);
+    g_clear_pointer(&saved, tm_profile_free);
+    saved = g_steal_pointer(&edit->result);
+    if (edit->preset && !edit->deletes)
+        remove_from(offered, edit->preset->view.table, edit->preset->name);
+    if (edit->preset && owner)
+        tm_toast(owner, "%s the preset “%s”", edit->deletes ? "Deleted" : "Saved",
+                 edit->preset->name);
+}
+
+static void free_edit(gpointer data)
+{
+    g_autofree Edit *edit = data;
+
+    g_clear_pointer(&edit->preset, tm_preset_free);
+    g_clear_pointer(&edit->result, tm_profile_free);
+}
+
+static void start_edit(gpointer owner, Edit edit)
+{
+    static const TmErrandType editing = {"Could Not Change Your Presets", run_edit, edited,
+                                         free_edit};
+
+    tm_file_queue_add(owner, &editing, g_memdup2(&edit, sizeof edit));
+}
+
+void tm_presets_reload(void)
+{
+    start_edit(NULL, (Edit){0});
+}
+
+void tm_presets_save(gpointer owner, TmPreset *preset)
+{
+    start_edit(owner, (Edit){preset});
+}
+
+void tm_presets_delete(gpointer owner, TmPreset *preset)
+{
+    start_edit(owner, (Edit){preset, .deletes = TRUE});
 }
