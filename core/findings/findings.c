@@ -38,14 +38,10 @@ static void prepare(guint task, gpointer data)
     if (task == 0) {
         work->search.calls = tm_calls_get(work->search.trace);
         work->search.blame = tm_blame_new(work->search.calls);
-        return;
+    } else if (work->surveys[(task - 1) / 2].table) {
+        (task % 2 ? tm_survey_events : tm_survey_rows)(&work->surveys[(task - 1) / 2],
+                                                       work->cancellable);
     }
-
-    TmSurvey *survey = &work->surveys[(task - 1) / 2];
-    if (survey->table && task % 2)
-        tm_survey_rows(survey, work->cancellable);
-    else if (survey->table)
-        tm_survey_events(survey, work->search.trace, work->cancellable);
 }
 
 static void count_late_rows(Work *work)

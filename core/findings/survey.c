@@ -1,10 +1,12 @@
 #include "findings/survey.h"
 
 #include "analysis/graph/blocks.h"
+#include "analysis/pivot/classes.h"
 
 #define MIN_TURN (TM_MIN_RISE / 4)
 #define MIN_STEADY_SAMPLES 4
 #define SMALL_BLOCK 4096
+#define RECENT_BITS 15
 #define CANCEL_INTERVAL (1 << 20)
 
 static TmScopeKind scope_kind(const TmTrace *trace, const TmOrigin *origin)
@@ -33,13 +35,13 @@ static void place_samples(TmScope *scope, const TmTrace *trace, const TmTable *t
         (TmEdge){tm_table_n_rows(table), tm_table_edge_at(table, scope->life.to).frees};
 }
 
-void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind kind)
+void tm_survey_init(TmSurvey *survey, TmTrace *trace, TmTableKind kind)
 {
     const TmTable *table = trace->tables[kind];
     g_auto(TmIntMap) scope_ids = {0};
     g_autofree guint32 *scope_of_origin = g_new0(guint32, table->origins.len);
 
-    *survey = (TmSurvey){table};
+    *survey = (TmSurvey){trace, table};
     for (gsize i = 0; i < table->origins.len; i++) {
         const TmOrigin *origin = &table->origins.data[i];
         TmScope scope = {scope_kind(trace, origin),
@@ -76,35 +78,56 @@ typedef struct {
     gint64 direction; /* 1 or -1 */
     gint64 turn_size;
     gint64 weight; /* in the table's total: 1, or 0 for a custom heap */
-    TmTurn extreme;
+    gint64 extreme;
+    TmTurn near_extreme; /* at it, or where the block that holds it begins */
 } Tracker;
 
-static void turn(TmScope *scope, Tracker *tracker, TmEdge edge)
+static inline gint64 step(const TmTable *table, TmEdge *edge, guint32 *row)
 {
-    tm_vector_push(&scope->turns, tracker->extreme);
-    scope->peak = MAX(scope->peak, tracker->extreme.level);
+    gboolean is_free;
+
+    *row = tm_table_step(table, edge, &is_free);
+    return tm_table_size(table, *row) * (1 - 2 * is_free);
+}
+
+static void turn(const TmTable *table, TmScope *scope, Tracker *tracker, TmEdge edge)
+{
+    TmTurn extreme = tracker->near_extreme;
+
+    for (guint32 row; extreme.level != tracker->extreme;)
+        extreme.level += step(table, &extreme.edge, &row);
+    tm_vector_push(&scope->turns, extreme);
+    scope->peak = MAX(scope->peak, extreme.level);
     if (tracker->direction < 0)
-        tracker->turn_size = MAX(MIN_TURN, tracker->extreme.level / 64);
+        tracker->turn_size = MAX(MIN_TURN, extreme.level / 64);
     tracker->direction = -tracker->direction;
-    tracker->extreme = (TmTurn){tracker->level, edge};
+    tracker->extreme = tracker->level;
+    tracker->near_extreme = (TmTurn){tracker->level, edge};
 }
 
-/* Whether events that take this course, all of them in the tracker's scope, change only its level.
- */
-static gboolean is_uneventful(const Tracker *tracker, TmCourse course, gint64 peak)
+/* Takes in a block of events of a table's only scope, unless it may hold a turn or the peak. */
+static gboolean pass_block(Tracker *tracker, TmEdge start, TmCourse course, gint64 peak)
 {
-    gint64 low = tracker->level + course.low - tracker->extreme.level;
-    gint64 high = tracker->level + course.high - tracker->extreme.level;
+    gint64 farthest = tracker->level + (tracker->direction > 0 ? course.high : course.low);
+    gint64 nearest = tracker->level + (tracker->direction > 0 ? course.low : course.high);
+    gint64 extreme =
+        (farthest - tracker->extreme) * tracker->direction > 0 ? farthest : tracker->extreme;
 
-    return (tracker->level + course.high) * tracker->weight <= peak &&
-           (tracker->direction > 0 ? high <= 0 && -low < tracker->turn_size
-                                   : low >= 0 && high < tracker->turn_size);
+    if ((extreme - nearest) * tracker->direction >= tracker->turn_size ||
+        (tracker->level + course.high) * tracker->weight > peak)
+        return FALSE;
+    if (extreme != tracker->extreme)
+        tracker->near_extreme = (TmTurn){tracker->level, start};
+    tracker->extreme = extreme;
+    tracker->level += course.last;
+    return TRUE;
 }
 
-void tm_survey_events(TmSurvey *survey, TmTrace *trace, GCancellable *cancellable)
+void tm_survey_events(TmSurvey *survey, GCancellable *cancellable)
 {
     const TmTable *table = survey->table;
-    const TmBlocks *blocks = survey->scopes.len == 1 ? tm_blocks_get(trace, table->kind) : NULL;
+    const TmBlocks *blocks =
+        survey->scopes.len == 1 ? tm_blocks_get(survey->trace, table->kind) : NULL;
     g_autofree Tracker *trackers = g_new(Tracker, survey->scopes.len);
     guint32 n_events = tm_edge_event(tm_table_end(table));
     TmTurn peak = {0};
@@ -113,24 +136,20 @@ void tm_survey_events(TmSurvey *survey, TmTrace *trace, GCancellable *cancellabl
 
     for (gsize i = 0; i < survey->scopes.len; i++)
         trackers[i] = (Tracker){0, -1, MIN_TURN, survey->scopes.data[i].kind != TM_SCOPE_CUSTOM};
-    for (guint32 event = 0; event < n_events; event++) {
+    for (guint32 event; (event = tm_edge_event(edge)) < n_events;) {
         if (event % CANCEL_INTERVAL == 0 && g_cancellable_is_cancelled(cancellable))
             return;
-        if (event % TM_BLOCK_EVENTS == 0 && blocks && n_events - event >= TM_BLOCK_EVENTS) {
-            TmCourse course = blocks->levels[0].data[event / TM_BLOCK_EVENTS].course;
-            if (is_uneventful(trackers, course, peak.level)) {
-                trackers->level += course.last;
-                total += course.last * trackers->weight;
-                edge = tm_blocks_edge(blocks, event + TM_BLOCK_EVENTS);
-                event += TM_BLOCK_EVENTS - 1;
-                continue;
-            }
+        if (event % TM_BLOCK_EVENTS == 0 && blocks && n_events - event >= TM_BLOCK_EVENTS &&
+            pass_block(trackers, edge, blocks->levels[0].data[event / TM_BLOCK_EVENTS].course,
+                       peak.level)) {
+            total = trackers->level * trackers->weight;
+            edge = tm_blocks_edge(blocks, event + TM_BLOCK_EVENTS);
+            continue;
         }
 
-        gboolean is_free;
-        guint32 row = tm_table_step(table, &edge, &is_free);
+        guint32 row;
+        gint64 change = step(table, &edge, &row);
         guint32 scope = tm_survey_scope_of_row(survey, row);
-        gint64 change = is_free ? -tm_table_size(table, row) : tm_table_size(table, row);
         Tracker *tracker = &trackers[scope];
 
         tracker->level += change;
@@ -138,27 +157,54 @@ void tm_survey_events(TmSurvey *survey, TmTrace *trace, GCancellable *cancellabl
         if (total > peak.level)
             peak = (TmTurn){total, edge};
 
-        gint64 advance = (tracker->level - tracker->extreme.level) * tracker->direction;
-        if (advance > 0)
-            tracker->extreme = (TmTurn){tracker->level, edge};
-        else if (G_UNLIKELY(-advance >= tracker->turn_size))
-            turn(&survey->scopes.data[scope], tracker, edge);
+        gint64 advance = (tracker->level - tracker->extreme) * tracker->direction;
+        if (advance > 0) {
+            tracker->extreme = tracker->level;
+            tracker->near_extreme = (TmTurn){tracker->level, edge};
+        } else if (G_UNLIKELY(-advance >= tracker->turn_size)) {
+            turn(table, &survey->scopes.data[scope], tracker, edge);
+        }
     }
     for (gsize i = 0; i < survey->scopes.len; i++)
-        turn(&survey->scopes.data[i], &trackers[i], edge);
+        turn(table, &survey->scopes.data[i], &trackers[i], edge);
     survey->peak = peak;
 }
 
-/* `latest` has, by site, the index + 1 of the holding that the row is likeliest to join. */
-static void hold(TmHoldings *holdings, guint32 *latest, const TmTable *table, guint32 row,
-                 guint first, guint last)
-{
-    guint32 site = table->site.data[row];
-    TmHolding *holding = latest[site] ? &holdings->data[latest[site] - 1] : NULL;
+typedef struct {
+    guint64 key; /* a class or site, and two samples; 0 in an empty entry */
+    guint32 index;
+} Recent;
 
-    if (!holding || holding->first != first || holding->last != last) {
-        gboolean is_kept = tm_site_is_kept(table, site);
-        gboolean lives_on = tm_table_site_origin(table, site)->freed_by == TM_FREED_BY_REALLOC;
+/* Finds the holding that a row can join among those that were lately added to. */
+typedef struct {
+    const TmTable *table;
+    const TmClasses *classes;
+    Recent recent[1 << RECENT_BITS];
+} Holder;
+
+static Holder *new_holder(const TmSurvey *survey)
+{
+    Holder *holder = g_new0(Holder, 1);
+
+    holder->table = survey->table;
+    holder->classes = tm_classes_get(survey->trace, survey->table->kind);
+    return holder;
+}
+
+static void hold(Holder *holder, TmHoldings *holdings, guint32 row, guint first, guint last)
+{
+    const TmTable *table = holder->table;
+    guint32 site = table->site.data[row];
+    const TmOrigin *origin = tm_table_site_origin(table, site);
+    gboolean is_kept = tm_site_is_kept(table, site);
+    guint64 who =
+        is_kept || origin->nested ? (guint64)1 << 32 | site : holder->classes->of_site.data[site];
+    guint64 key = (who << 16 | first << 8 | last) + 1;
+    Recent *recent = &holder->recent[tm_hash(key) % (1 << RECENT_BITS)];
+
+    if (recent->key != key) {
+        gboolean lives_on = origin->freed_by == TM_FREED_BY_REALLOC;
+        *recent = (Recent){key, holdings->len};
         tm_vector_push(holdings, (TmHolding){
                                      .site = site,
                                      .first_row = row,
@@ -168,9 +214,9 @@ static void hold(TmHoldings *holdings, guint32 *latest, const TmTable *table, gu
                                      .is_steady = is_kept || lives_on ||
                                                   last - first + 1 >= MIN_STEADY_SAMPLES,
                                  });
-        latest[site] = holdings->len;
-        holding = &holdings->data[holdings->len - 1];
     }
+
+    TmHolding *holding = &holdings->data[recent->index];
     holding->bytes += tm_table_size(table, row);
     holding->count++;
     holding->last_row = row;
@@ -192,7 +238,7 @@ void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable)
     const TmTable *table = survey->table;
     g_autofree guint *next_sample = g_new0(guint, survey->scopes.len);
     g_autofree guint32 *n_late_rows = g_new0(guint32, survey->scopes.len);
-    g_autofree guint32 *latest = g_new0(guint32, tm_table_n_sites(table));
+    g_autofree Holder *holder = new_holder(survey);
 
     for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
         if (row % CANCEL_INTERVAL == 0 && g_cancellable_is_cancelled(cancellable))
@@ -208,8 +254,7 @@ void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable)
         guint first = next_sample[id];
         n_late_rows[id] += first > TM_LAST_SAMPLE / 4;
         if (free_number >= scope->samples[first].frees)
-            hold(&scope->holdings, latest, table, row, first,
-                 last_sample(scope, first, free_number));
+            hold(holder, &scope->holdings, row, first, last_sample(scope, first, free_number));
         if (table->size.data[row] > SMALL_BLOCK && !tm_site_is_kept(table, table->site.data[row])) {
             guint32 *largest = &survey->largest_freed.data[table->site.data[row]];
             *largest = MAX(*largest, table->size.data[row]);
@@ -228,9 +273,9 @@ void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable)
 void tm_survey_peak_holdings(const TmSurvey *survey, TmHoldings *holdings)
 {
     const TmTable *table = survey->table;
-    g_autofree guint32 *latest = g_new0(guint32, tm_table_n_sites(table));
+    g_autofree Holder *holder = new_holder(survey);
 
     for (guint32 row = 0; row < survey->peak.edge.allocs; row++)
         if (table->free_number.data[row] >= survey->peak.edge.frees)
-            hold(holdings, latest, table, row, TM_WIND_DOWN, TM_LAST_SAMPLE);
+            hold(holder, holdings, row, TM_WIND_DOWN, TM_LAST_SAMPLE);
 }

@@ -1,5 +1,4 @@
-/* A table boiled down to what findings need, by one pass over its events and one over its rows.
- * It needs no names. */
+/* A table boiled down to what findings need, by one pass over its events and one over its rows. */
 #pragma once
 
 #include "findings/shapes.h"
@@ -10,7 +9,8 @@
 /* The least step or spike worth a word. */
 #define TM_MIN_RISE ((gint64)512 << 10)
 
-/* Rows of one site that are live at the same samples. */
+/* Rows of one class that are live at the same samples. Where single sites matter (what is kept, and
+ * custom heaps), they are of one site. */
 typedef struct {
     gint64 bytes;
     guint64 key; /* set by tm_search_sort() */
@@ -55,6 +55,7 @@ typedef struct {
 } TmScope;
 
 typedef struct {
+    TmTrace *trace;
     const TmTable *table;
     TM_VECTOR(TmScope) scopes;
     TmIds scope_of_site;
@@ -62,11 +63,11 @@ typedef struct {
     TmTurn peak;         /* of the table, without custom heaps */
 } TmSurvey;
 
-void tm_survey_init(TmSurvey *survey, const TmTrace *trace, TmTableKind kind);
+void tm_survey_init(TmSurvey *survey, TmTrace *trace, TmTableKind kind);
 void tm_survey_clear(TmSurvey *survey);
 
 /* The two passes may run at the same time. They stop early when cancelled. */
-void tm_survey_events(TmSurvey *survey, TmTrace *trace, GCancellable *cancellable);
+void tm_survey_events(TmSurvey *survey, GCancellable *cancellable);
 void tm_survey_rows(TmSurvey *survey, GCancellable *cancellable);
 
 /* What is live at the peak, as if allocated at the wind-down. */

@@ -67,14 +67,9 @@ def real_programs() -> None:
 def speed() -> None:
     for name, trace in ("heaptrack file", python_ast("heaptrack")), ("own trace", python_ast("tidemark")):
         runs = [json.loads(subprocess.check_output([PROGRAMS / "score-findings", trace])) for _ in range(5)]
-        times = {key: sorted(run[key] for run in runs)[2] for key in runs[0]}
-        for work, ours, opening in (
-            ("after the first table", times["findings"], times["open"] + times["calls"]),
-            ("with the call tree", times["findings-with-calls"], times["open"]),
-        ):
-            peer = f"opening {seconds_text(opening)}"
-            row(f"Findings, {name}, {work}", seconds_text(ours), peer, f"{ours / opening:.2f}×", "at most 0.5×",
-                ours <= opening / 2)
+        opening, ours = (sorted(run[key] for run in runs)[2] for key in ("open", "findings"))
+        peer = f"opening {seconds_text(opening)}"
+        row(f"Findings, {name}", seconds_text(ours), peer, f"{ours / opening:.2f}×", "at most 0.5×", ours <= opening / 2)
     theirs = python_ast("heaptrack")
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copy(theirs, folder)

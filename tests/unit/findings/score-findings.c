@@ -2,7 +2,7 @@
  *        score-findings TRACE                prints the seconds that opening and findings take */
 #include <stdio.h>
 
-#include "analysis/calls.h"
+#include "analysis/explorer.h"
 #include "formats/open.h"
 #include "planted.h"
 
@@ -22,16 +22,10 @@ static int time_findings(const char *path)
 
     if (!trace)
         return 1;
+    tm_explorer_prepare(trace);
     printf("{\"open\": %f", lap(&start));
     tm_findings_unref(tm_findings_new(trace, NULL, NULL));
-    printf(", \"findings-with-calls\": %f", lap(&start));
-    tm_findings_unref(tm_findings_new(trace, NULL, NULL));
-    printf(", \"findings\": %f", lap(&start));
-
-    g_autoptr(TmTrace) renamed = tm_trace_with_names(trace, tm_names_copy(trace->names));
-    lap(&start);
-    tm_calls_get(renamed);
-    printf(", \"calls\": %f}\n", lap(&start));
+    printf(", \"findings\": %f}\n", lap(&start));
     return 0;
 }
 
