@@ -9,6 +9,7 @@
 
 #include "export/line-text.h"
 #include "panel/panel-private.h"
+#include "tools/compare/table-private.h"
 #include "views/table-private.h"
 #include "window-private.h"
 
@@ -66,14 +67,32 @@ static graphene_rect_t all_of(gpointer widget)
     return GRAPHENE_RECT_INIT(0, 0, gtk_widget_get_width(widget), gtk_widget_get_height(widget));
 }
 
-static void add_text(JsonArray *texts, GtkWidget *widget, const char *text, const char *kind)
+static void add_text(JsonArray *texts, gpointer widget, const char *text, const char *kind,
+                     graphene_rect_t box)
 {
     JsonObject *object = add_object(texts);
 
     json_object_set_string_member(object, "text", text);
     json_object_set_string_member(object, "kind", kind);
     json_object_set_boolean_member(object, "sensitive", gtk_widget_is_sensitive(widget));
-    add_box(object, widget, all_of(widget));
+    add_box(object, widget, box);
+}
+
+static void add_comparison(JsonArray *texts, TmComparisonTable *table)
+{
+    guint32 first, end;
+
+    for (TmFigure figure = 0; table->comparison && figure <= TM_N_FIGURES; figure++)
+        add_text(texts, table, figure == TM_N_FIGURES ? "Names" : tm_figure_title(figure), "header",
+                 tm_comparison_table_header(table, figure));
+    TmRows rows = tm_comparison_table_rows(table);
+    tm_rows_in_sight(rows, &first, &end);
+    for (guint32 row = first; row < end; row++) {
+        g_autofree char *text =
+            g_strconcat("Row ", tm_comparison_table_node(table, row)->name, NULL);
+        add_text(texts, table, text, "row",
+                 GRAPHENE_RECT_INIT(0, tm_rows_y(rows, row), table->names_width, rows.row_height));
+    }
 }
 
 static void add_texts(JsonArray *texts, GtkWidget *widget)
@@ -83,11 +102,14 @@ static void add_texts(JsonArray *texts, GtkWidget *widget)
         return;
     const char *tooltip = gtk_widget_get_tooltip_text(widget);
     if (GTK_IS_LABEL(widget) && gtk_widget_get_width(widget) > 0)
-        add_text(texts, widget, gtk_label_get_text(GTK_LABEL(widget)), "label");
+        add_text(texts, widget, gtk_label_get_text(GTK_LABEL(widget)), "label", all_of(widget));
     else if (GTK_IS_TEXT(widget))
-        add_text(texts, widget, gtk_editable_get_text(GTK_EDITABLE(widget)), "entry");
+        add_text(texts, widget, gtk_editable_get_text(GTK_EDITABLE(widget)), "entry",
+                 all_of(widget));
+    else if (TM_IS_COMPARISON_TABLE(widget))
+        add_comparison(texts, TM_COMPARISON_TABLE(widget));
     else if (tooltip && gtk_widget_get_width(widget) > 0)
-        add_text(texts, widget, tooltip, "tooltip");
+        add_text(texts, widget, tooltip, "tooltip", all_of(widget));
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
          child = gtk_widget_get_next_sibling(child))
         add_texts(texts, child);

@@ -7,7 +7,7 @@ ui_sources = files(
   'panel/panel.c', 'panel/panel-actions.c', 'panel/panel-export.c', 'panel/panel-place.c',
   'panel/panel-search.c', 'panel/panel-tags.c', 'panel/source-pane.c',
   'views/chart.c', 'views/flame-view.c', 'views/graph-view.c', 'views/legend.c',
-  'views/overview.c', 'views/paint.c', 'views/scrollable.c', 'views/splitter.c',
+  'views/overview.c', 'views/paint.c', 'views/rows.c', 'views/scrollable.c', 'views/splitter.c',
   'views/table-header.c', 'views/table-paint.c', 'views/table-rows.c', 'views/table-view.c',
 )
 subdir('tools')

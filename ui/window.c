@@ -152,6 +152,29 @@ static gboolean file_dropped(TmWindow *self, const GValue *value)
     return path != NULL;
 }
 
+static gboolean rescue_focus(gpointer window)
+{
+    TmWindow *self = window;
+    GtkWidget *focus = gtk_window_get_focus(window);
+    TmPanel *panel = self->tab ? tm_tab_get_active_panel(self->tab) : NULL;
+
+    if (!focus || gtk_widget_is_visible(focus))
+        return G_SOURCE_REMOVE;
+    gtk_window_set_focus(window, NULL);
+    if (panel && gtk_widget_get_mapped(GTK_WIDGET(panel)))
+        tm_panel_focus(panel);
+    return G_SOURCE_REMOVE;
+}
+
+/* When a submenu closes, GTK 4.8 moves the focus into the hidden menu, and no key works. */
+static void focus_moved(GtkWindow *window)
+{
+    GtkWidget *focus = gtk_window_get_focus(window);
+
+    if (focus && gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER))
+        g_idle_add_full(G_PRIORITY_HIGH, rescue_focus, g_object_ref(window), g_object_unref);
+}
+
 static gboolean close_request(GtkWindow *window)
 {
     tm_window_save_session(TM_WINDOW(window));
@@ -232,6 +255,7 @@ static void tm_window_init(TmWindow *self)
     g_menu_append_section(menu, NULL, G_MENU_MODEL(self->tools_menu));
     g_menu_append_section(menu, NULL, tm_menu("program"));
     gtk_menu_button_set_menu_model(self->primary_button, G_MENU_MODEL(menu));
+    g_signal_connect(self, "notify::focus-widget", G_CALLBACK(focus_moved), NULL);
     tm_window_follow_tabs(self);
     tm_listen(self, gtk_drop_target_new(G_TYPE_FILE, GDK_ACTION_COPY), "drop", file_dropped, NULL);
     tm_window_add_actions(self);

@@ -1,22 +1,77 @@
-/* A comparison as the lines of a table and the boxes of a flame graph. */
-#include "compare/compare.h"
+#include "compare/browse.h"
 
-static void push_children(const TmCompared *node, TmIds *pending)
+#include "base/sort.h"
+
+typedef struct {
+    const TmCompared *nodes;
+    TmComparisonOrder order;
+} Sorting;
+
+static gint64 rank_of(const TmCompared *node, TmFigure figure)
+{
+    gint64 value = tm_figure_value(node, figure);
+
+    return tm_figure_is_difference(figure) ? ABS(value) : value;
+}
+
+/* The line that shows last comes first. Equals keep the order of their nodes. */
+static int compare_pending(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const Sorting *sorting = data;
+    const TmCompared *left = &sorting->nodes[*(const guint32 *)a],
+                     *right = &sorting->nodes[*(const guint32 *)b];
+    TmFigure figure = sorting->order.figure;
+    int sign = figure == TM_N_FIGURES ? g_ascii_strcasecmp(right->name, left->name)
+                                      : TM_COMPARE(rank_of(left, figure), rank_of(right, figure));
+
+    return sorting->order.reverse ? -sign : sign;
+}
+
+static void push_children(Sorting *sorting, const TmCompared *node, TmIds *pending)
 {
     for (guint32 i = node->n_children; i-- > 0;)
         tm_vector_push(pending, node->first_child + i);
+    if (node->n_children > 1)
+        g_qsort_with_data(pending->data + pending->len - node->n_children, (int)node->n_children,
+                          sizeof *pending->data, compare_pending, sorting);
 }
 
-void tm_comparison_flatten(const TmComparison *comparison, const TmIdSet *expanded, TmIds *nodes)
+void tm_comparison_flatten(const TmComparison *comparison, const TmIdSet *expanded,
+                           TmComparisonOrder order, TmIds *nodes)
 {
+    Sorting sorting = {comparison->nodes.data, order};
     g_auto(TmIds) pending = {0};
 
-    for (push_children(comparison->nodes.data, &pending); pending.len;) {
+    for (push_children(&sorting, sorting.nodes, &pending); pending.len;) {
         guint32 node = pending.data[--pending.len];
         tm_vector_push(nodes, node);
-        if (!expanded || tm_id_set_has(expanded, comparison->nodes.data[node].id))
-            push_children(&comparison->nodes.data[node], &pending);
+        if (!expanded || tm_id_set_has(expanded, sorting.nodes[node].id))
+            push_children(&sorting, &sorting.nodes[node], &pending);
     }
+}
+
+guint32 tm_comparison_find(const TmComparison *comparison, TmLineId id)
+{
+    guint32 node = id ? comparison->nodes.len - 1 : 0;
+
+    while (node && comparison->nodes.data[node].id != id)
+        node--;
+    return node;
+}
+
+guint32 tm_comparison_main_culprit(const TmComparison *comparison)
+{
+    const TmCompared *nodes = comparison->nodes.data;
+    gint64 largest = 0;
+    guint32 node = 0;
+
+    for (; nodes[node].n_children; node = nodes[node].first_child) {
+        gint64 change = ABS(tm_compared_difference(&nodes[nodes[node].first_child]).bytes);
+        if (node && change <= largest / 2)
+            break;
+        largest = MAX(largest, change);
+    }
+    return node;
 }
 
 guint32 tm_comparison_descend(const TmComparison *comparison, guint32 node, TmIdSet *expanded)
@@ -93,10 +148,8 @@ TmFlame *tm_comparison_flame(const TmComparison *comparison, TmLineId focus, dou
     g_autofree double *weights = weigh_nodes(comparison);
     Layout layout = {comparison, tm_flame_new()};
     g_auto(TmIds) above = {0};
-    guint32 top = focus ? comparison->nodes.len - 1 : 0;
+    guint32 top = tm_comparison_find(comparison, focus);
 
-    while (top && nodes[top].id != focus)
-        top--;
     for (guint32 node = top; node; node = nodes[node].parent)
         tm_vector_push(&above, node);
     for (guint32 box = 0; box < above.len; box++)

@@ -64,15 +64,4 @@ TmComparison *tm_comparison_new(TmSide baseline, TmSide side, const TmView *view
 TmComparison *tm_comparison_ref(TmComparison *comparison);
 void tm_comparison_unref(TmComparison *comparison);
 
-/* Appends the nodes in sight, in a table's order, without the root. NULL opens everything. */
-void tm_comparison_flatten(const TmComparison *comparison, const TmIdSet *expanded, TmIds *nodes);
-
-/* Opens `node` (0: the top) and the largest change under it, all the way; returns the last. */
-guint32 tm_comparison_descend(const TmComparison *comparison, guint32 node, TmIdSet *expanded);
-
-/* A box is as wide as the larger side of each deepest group under it, so what went away shows too.
- * `value`, `count` and `change` are the node's; `total` is the root's value. The box of `focus`
- * (0: none) and those above it take the whole width; none is under `min_width`. */
-TmFlame *tm_comparison_flame(const TmComparison *comparison, TmLineId focus, double min_width);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmComparison, tm_comparison_unref)

@@ -4,10 +4,11 @@ import json
 import os
 import re
 import select
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -113,7 +114,7 @@ class Window:
                 self.process.kill()
 
     def quit(self) -> None:
-        self.process.send_signal(2)
+        self.process.send_signal(signal.SIGINT)
         assert self.process.wait(PATIENCE) == 0, self.log.read_text()
 
     def xdotool(self, *arguments: object, check: bool = True) -> str:
@@ -220,6 +221,19 @@ class Window:
         self.xdotool("mousemove", *point)
         self.peek()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Lets input arrive in one piece.
+
+        After a layout GTK asks the server for the buttons' state. If it has read a press by then but not its release,
+        as on a busy machine, it drops the click.
+        """
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
     def click(self, target: str | Json | Point, button: int = 1, times: int = 1, holding: str = "") -> None:
         if isinstance(target, str):
             # A window or menu that is still opening may move.
@@ -228,7 +242,8 @@ class Window:
         else:
             self.move(target if isinstance(target, tuple) else self.point(target))
         click = ["click", "--repeat", times, "--delay", 1, button]
-        self.xdotool(*(["keydown", holding, *click, "keyup", holding] if holding else click))
+        with self.paused() if button <= 3 else nullcontext():
+            self.xdotool(*(["keydown", holding, *click, "keyup", holding] if holding else click))
         self.peek()
 
     def choose(self, target: str | Json | Point, *items: str, button: int = 1) -> None:

@@ -77,6 +77,14 @@ def test_headers_sort_and_regroup_across_the_gold_bar(launch, small):
     wait_for_columns(window, ["Impacting Type", "Process", "Function", "Stack"], values[:3])
 
 
+def test_keys_work_after_a_submenu(launch, small):
+    window = launch(small)
+    for number, path in enumerate([("Main Menu", "Style", "Light"), (window.header("Process"), "Show Column", "Peak")]):
+        window.choose(*path, button=3 if number else 1)
+        window.keys("ctrl+k")
+        window.find(f"Analysis {number + 2}")
+
+
 def test_headers_work_by_keyboard(launch, small):
     window = launch(small)
     window.row("app")

@@ -1,7 +1,5 @@
 """Moving and closing tabs."""
 
-import signal
-
 import pytest
 
 
@@ -44,8 +42,5 @@ def test_a_tab_cannot_be_dragged_away(three_tabs):
 def test_two_clicks_on_a_close_button_within_one_frame(three_tabs):
     window = three_tabs
     buttons = [item for item in window.state()["texts"] if item["text"] == "Close Tab"]
-    window.move(window.point(max(buttons, key=lambda item: item["box"][0])))
-    window.process.send_signal(signal.SIGSTOP)
-    window.xdotool("click", "--repeat", 2, "--delay", 1, 1)
-    window.process.send_signal(signal.SIGCONT)
+    window.click(max(buttons, key=lambda item: item["box"][0]), times=2)
     wait_for_tabs(window, 1, 2)

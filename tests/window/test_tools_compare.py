@@ -124,6 +124,27 @@ def test_two_ranges(launch, small, tmp_path):
     assert (tmp_path / "out.csv").read_text() == expected.stdout
 
 
+def test_headers_sort_a_comparison(launch, small):
+    def wait_for_order(*functions):
+        rows = [f"Row app!{function}" for function in functions]
+        window.wait(lambda state: [item["text"] for item in state["texts"] if item["text"] in rows] == rows)
+
+    window = launch(small)
+    window.set_range(5, 10)
+    window.wait(lambda state: state["range"][0] == 5e9)
+    window.keys("ctrl+shift+n")
+    window.choose("Which Blocks of a Range Count", "Allocated")
+    wait_for_order("parse", "setup", "draw", "leak<b>&")
+    window.click("Size")
+    wait_for_order("draw", "leak<b>&", "parse", "setup")
+    window.click("Names")
+    wait_for_order("draw", "leak<b>&", "parse", "setup")
+    window.click("Names")
+    wait_for_order("setup", "parse", "leak<b>&", "draw")
+    window.keys("ctrl+Left", "ctrl+Up")
+    wait_for_order("leak<b>&", "draw", "setup", "parse")
+
+
 def test_two_traces(launch, small, large, tmp_path):
     (tmp_path / "junk").write_text("not a trace")
     window = launch(large)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "views/paint.h"
+
 typedef struct {
     GtkAdjustment *adjustments[2]; /* by orientation */
 } TmScrollablePrivate;
@@ -70,6 +72,13 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         g_value_set_object(value, *adjustment_of(object, id - PROP_HADJUSTMENT));
 }
 
+static void css_changed(GtkWidget *widget, GtkCssStyleChange *change)
+{
+    GTK_WIDGET_CLASS(tm_scrollable_parent_class)->css_changed(widget, change);
+    tm_text_forget(widget);
+    gtk_widget_queue_draw(widget);
+}
+
 static void finalize(GObject *object)
 {
     g_clear_object(adjustment_of(object, GTK_ORIENTATION_HORIZONTAL));
@@ -81,6 +90,7 @@ static void tm_scrollable_class_init(TmScrollableClass *class)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(class);
 
+    GTK_WIDGET_CLASS(class)->css_changed = css_changed;
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     object_class->finalize = finalize;

@@ -2,11 +2,8 @@
 #pragma once
 
 #include "views/paint.h"
+#include "views/rows.h"
 #include "views/table-view.h"
-
-#define TM_GOLD_BAR_WIDTH 3
-#define TM_EXPANDER_WIDTH 20
-#define TM_CELL_PADDING 8
 
 /* Without keys, a first column of TM_COLUMN_NONE holds the rows' numbers. */
 typedef struct {
@@ -53,20 +50,14 @@ struct _TmTableView {
     TmHeaderDrag drag;
 };
 
-/* The stack levels in sight share the room that there is for indenting. */
-typedef struct {
-    guint32 first_depth;
-    double step;
-} TmIndent;
-
 const TmView *tm_table_view_view(TmTableView *self);
 guint32 tm_table_view_length(TmTableView *self);
 int tm_table_view_body_height(TmTableView *self);
+TmRows tm_table_view_rows(TmTableView *self);
 
 /* The rows in sight are [*first, *end). Coordinates below are the widget's. */
 void tm_table_view_rows_in_sight(TmTableView *self, guint32 *first, guint32 *end);
 double tm_table_view_row_y(TmTableView *self, guint32 index);
-guint32 tm_table_view_row_at(TmTableView *self, double y);
 double tm_table_view_column_x(TmTableView *self, guint position);
 int tm_table_view_column_at(TmTableView *self, double x);
 TmIndent tm_table_view_indent(TmTableView *self);

@@ -78,15 +78,14 @@ static gboolean is_on_expander(TmTableView *self, guint32 index, double x)
 {
     double left = tm_table_view_expander_x(self, index, tm_table_view_indent(self));
 
-    return line_at(self, index)->kind == TM_LINE_GROUP && x >= left - 2 &&
-           x < left + TM_EXPANDER_WIDTH;
+    return line_at(self, index)->kind == TM_LINE_GROUP && tm_is_on_expander(x, left);
 }
 
 static void pressed(TmTableView *self, int n_presses, double x, double y, GtkGestureSingle *gesture)
 {
     GdkModifierType modifiers =
         gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(gesture));
-    guint32 index = tm_table_view_row_at(self, y);
+    guint32 index = tm_rows_at(tm_table_view_rows(self), y);
 
     tm_table_view_focus(self, FALSE);
     if (gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_SECONDARY) {
@@ -120,7 +119,7 @@ static void hover(TmTableView *self, guint32 index)
 
 static void pointer_moved(TmTableView *self, double x, double y)
 {
-    hover(self, tm_table_view_row_at(self, y));
+    hover(self, tm_rows_at(tm_table_view_rows(self), y));
 }
 
 static void pointer_left(TmTableView *self)
@@ -128,35 +127,13 @@ static void pointer_left(TmTableView *self)
     hover(self, TM_NONE);
 }
 
-/* How many rows a key moves the cursor; 0 for other keys. */
-static gint64 stride_of(TmTableView *self, guint key)
-{
-    int page = MAX(tm_table_view_body_height(self) / self->row_height - 1, 1);
-
-    switch (key) {
-    case GDK_KEY_Up:
-        return -1;
-    case GDK_KEY_Down:
-        return 1;
-    case GDK_KEY_Page_Up:
-        return -page;
-    case GDK_KEY_Page_Down:
-        return page;
-    case GDK_KEY_Home:
-        return -(gint64)G_MAXUINT32;
-    case GDK_KEY_End:
-        return G_MAXUINT32;
-    default:
-        return 0;
-    }
-}
-
 static void act_on_key(TmCommand *command, TmAnalysis *analysis, const TmQuery *query)
 {
     TmTableView *self = command->owner;
     guint key = (guint)command->numbers[0];
     GdkModifierType modifiers = (GdkModifierType)command->numbers[1];
-    gint64 stride = stride_of(self, key), last = (gint64)tm_table_view_length(self) - 1;
+    gint64 stride = tm_rows_stride(tm_table_view_rows(self), key),
+           last = (gint64)tm_table_view_length(self) - 1;
     guint32 cursor = self->cursor;
 
     if (last < 0)
@@ -187,8 +164,9 @@ static gboolean key_pressed(TmTableView *self, guint key, guint code, GdkModifie
     if (key == GDK_KEY_Right || key == GDK_KEY_asterisk || key == GDK_KEY_KP_Multiply) {
         tm_analysis_descend(self->analysis,
                             key == GDK_KEY_Right && !(modifiers & GDK_SHIFT_MASK) ? 1 : G_MAXUINT);
-    } else if (stride_of(self, key) || key == GDK_KEY_Left || key == GDK_KEY_Return ||
-               key == GDK_KEY_KP_Enter || key == GDK_KEY_space || (key == GDK_KEY_a && control)) {
+    } else if (tm_rows_stride(tm_table_view_rows(self), key) || key == GDK_KEY_Left ||
+               key == GDK_KEY_Return || key == GDK_KEY_KP_Enter || key == GDK_KEY_space ||
+               (key == GDK_KEY_a && control)) {
         /* Keys typed ahead act on the rows that the earlier keys lead to. */
         tm_analysis_enqueue(
             self->analysis,

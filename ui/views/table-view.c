@@ -1,13 +1,9 @@
 #include "views/table-private.h"
 
-#include <math.h>
-
 #include "export/line-text.h"
 #include "model/edits.h"
 #include "widgets.h"
 
-#define INDENT_STEP 12.0
-#define INDENT_SHARE 0.35
 #define NARROWEST_STRETCHED 200
 #define ROOMY_STRETCHED 420
 #define NARROWEST_KEY 56
@@ -36,26 +32,20 @@ static double scroll_of(TmTableView *self)
     return tm_scrollable_offset(self, GTK_ORIENTATION_VERTICAL);
 }
 
+TmRows tm_table_view_rows(TmTableView *self)
+{
+    return (TmRows){tm_table_view_length(self), self->row_height, self->header_height,
+                    tm_table_view_body_height(self), scroll_of(self)};
+}
+
 void tm_table_view_rows_in_sight(TmTableView *self, guint32 *first, guint32 *end)
 {
-    double bottom = scroll_of(self) + tm_table_view_body_height(self);
-
-    *end = MIN((guint32)ceil(bottom / self->row_height), tm_table_view_length(self));
-    *first = MIN((guint32)(scroll_of(self) / self->row_height), *end);
+    tm_rows_in_sight(tm_table_view_rows(self), first, end);
 }
 
 double tm_table_view_row_y(TmTableView *self, guint32 index)
 {
-    return self->header_height + (double)index * self->row_height - scroll_of(self);
-}
-
-guint32 tm_table_view_row_at(TmTableView *self, double y)
-{
-    double index = (y - self->header_height + scroll_of(self)) / self->row_height;
-    gboolean in_body =
-        y >= self->header_height && y < self->header_height + tm_table_view_body_height(self);
-
-    return in_body && index < tm_table_view_length(self) ? (guint32)index : TM_NONE;
+    return tm_rows_y(tm_table_view_rows(self), index);
 }
 
 double tm_table_view_column_x(TmTableView *self, guint position)
@@ -88,7 +78,6 @@ static guint32 level_of(TmTableView *self, const TmLine *line)
 
 TmIndent tm_table_view_indent(TmTableView *self)
 {
-    double room = INDENT_SHARE * self->columns[self->stretched].width;
     guint32 first, end, least = G_MAXUINT32, most = 0;
 
     tm_table_view_rows_in_sight(self, &first, &end);
@@ -99,9 +88,7 @@ TmIndent tm_table_view_indent(TmTableView *self)
             most = MAX(most, level_of(self, line));
         }
     }
-    if (most * INDENT_STEP <= room)
-        return (TmIndent){0, INDENT_STEP};
-    return (TmIndent){least, MIN(INDENT_STEP, room / MAX(most - least, 1))};
+    return tm_indent_fit(least, most, self->columns[self->stretched].width);
 }
 
 double tm_table_view_expander_x(TmTableView *self, guint32 index, TmIndent indent)
@@ -111,8 +98,8 @@ double tm_table_view_expander_x(TmTableView *self, guint32 index, TmIndent inden
     double x = tm_table_view_column_x(self, position < 0 ? self->n_keys - 1 : (guint)position) + 2;
 
     if (!is_in_tree(self, line))
-        return x + level_of(self, line) * INDENT_STEP;
-    return x + round(((double)level_of(self, line) - indent.first_depth) * indent.step);
+        return x + level_of(self, line) * TM_INDENT_STEP;
+    return x + tm_indent_x(indent, level_of(self, line));
 }
 
 static int natural_width(TmTableView *self, TmColumn column, gboolean is_key)
@@ -195,7 +182,7 @@ static void lay_out(TmTableView *self, double scroll)
 {
     GtkWidget *widget = GTK_WIDGET(self);
 
-    self->row_height = tm_layout_height(tm_text(self, "X", TM_TEXT_PLAIN, 100)) + 5;
+    self->row_height = tm_row_height(self);
     self->header_height = self->row_height + 4;
     self->footer_height =
         gtk_widget_get_height(widget) >= FEWEST_ROWS_WITH_TOTALS * self->row_height
@@ -286,7 +273,7 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
 {
     TmTableView *self = TM_TABLE_VIEW(widget);
     int position = tm_table_view_column_at(self, x);
-    guint32 index = tm_table_view_row_at(self, y);
+    guint32 index = tm_rows_at(tm_table_view_rows(self), y);
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (by_keyboard || position < 0 || self->drag.state != TM_HEADER_IDLE)
@@ -312,13 +299,6 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
     }
     gtk_tooltip_set_text(tooltip, text->str);
     return text->len > 0;
-}
-
-static void css_changed(GtkWidget *widget, GtkCssStyleChange *change)
-{
-    GTK_WIDGET_CLASS(tm_table_view_parent_class)->css_changed(widget, change);
-    tm_text_forget(widget);
-    gtk_widget_queue_draw(widget);
 }
 
 void tm_table_view_focus(TmTableView *self, gboolean headers)
@@ -358,7 +338,6 @@ static void tm_table_view_class_init(TmTableViewClass *class)
     widget_class->snapshot = tm_table_view_paint;
     widget_class->size_allocate = size_allocate;
     widget_class->query_tooltip = query_tooltip;
-    widget_class->css_changed = css_changed;
     gtk_widget_class_set_css_name(widget_class, "outline");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_TREE_GRID);
 }

@@ -1,6 +1,7 @@
 /* Comparisons of random traces, held against sums taken straight from their blocks. */
 #include <math.h>
 
+#include "compare/browse.h"
 #include "compare/compare.h"
 #include "sketch.h"
 
@@ -154,13 +155,14 @@ static void check_browsing(const TmComparison *comparison)
 {
     const TmCompared *nodes = comparison->nodes.data;
     g_auto(TmIdSet) expanded = {0};
+    TmComparisonOrder by_change = {TM_FIGURE_SIZE_DIFFERENCE};
     g_auto(TmIds) all = {0};
     g_auto(TmIds) lines = {0};
     guint32 deepest = tm_comparison_descend(comparison, 0, &expanded);
 
-    tm_comparison_flatten(comparison, NULL, &all);
+    tm_comparison_flatten(comparison, NULL, by_change, &all);
     g_assert_cmpuint(all.len, ==, comparison->nodes.len - 1);
-    tm_comparison_flatten(comparison, &expanded, &lines);
+    tm_comparison_flatten(comparison, &expanded, by_change, &lines);
     g_assert_true(!deepest || lines.data[nodes[deepest].depth] == deepest);
 
     for (int focused = 0; focused < 2 && deepest; focused++) {

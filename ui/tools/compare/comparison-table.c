@@ -1,6 +1,5 @@
 #include "tools/compare/table-private.h"
 
-#include "views/paint.h"
 #include "widgets.h"
 
 #define ROWS_OF_CONTEXT 4
@@ -21,7 +20,7 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
     tm_comparison_table_measure(self);
     tm_scrollable_configure(
         self, GTK_ORIENTATION_VERTICAL, tm_scrollable_offset(self, GTK_ORIENTATION_VERTICAL),
-        (double)self->rows.len * self->row_height, tm_comparison_table_body_height(self));
+        (double)self->rows.len * self->row_height, tm_comparison_table_rows(self).body_height);
     if (self->rows_to_reveal && self->cursor != TM_NONE)
         tm_scrollable_reveal(self, GTK_ORIENTATION_VERTICAL,
                              (double)self->cursor * self->row_height,
@@ -53,7 +52,7 @@ static void show_node(TmComparisonTable *self, guint32 node)
     self->rows.len = 0;
     self->cursor = TM_NONE;
     if (self->comparison)
-        tm_comparison_flatten(self->comparison, &self->expanded, &self->rows);
+        tm_comparison_flatten(self->comparison, &self->expanded, self->order, &self->rows);
     for (guint32 row = 0; row < self->rows.len; row++)
         if (self->rows.data[row] == node)
             self->cursor = row;
@@ -71,41 +70,15 @@ static void go_to_node(TmComparisonTable *self, guint32 node)
     show_node(self, node);
 }
 
-/* 0 if there is none. */
-static guint32 find_node(const TmComparison *comparison, TmLineId id)
-{
-    guint32 node = comparison && id ? comparison->nodes.len - 1 : 0;
-
-    while (node && comparison->nodes.data[node].id != id)
-        node--;
-    return node;
-}
-
-/* Down the largest changes, for as long as one line explains half of the largest on the way. */
-static guint32 main_culprit(const TmComparison *comparison)
-{
-    const TmCompared *nodes = comparison->nodes.data;
-    gint64 largest = 0;
-    guint32 node = 0;
-
-    for (; nodes[node].n_children; node = nodes[node].first_child) {
-        gint64 change = ABS(tm_compared_difference(&nodes[nodes[node].first_child]).bytes);
-        if (node && change <= largest / 2)
-            break;
-        largest = MAX(largest, change);
-    }
-    return node;
-}
-
 void tm_comparison_table_set(TmComparisonTable *self, TmComparison *comparison)
 {
-    guint32 node = find_node(comparison, self->place);
+    guint32 node = comparison ? tm_comparison_find(comparison, self->place) : 0;
 
     g_clear_pointer(&self->comparison, tm_comparison_unref);
     self->comparison = comparison ? tm_comparison_ref(comparison) : NULL;
     if (comparison && !node) {
         tm_id_set_clear(&self->expanded);
-        node = main_culprit(comparison);
+        node = tm_comparison_main_culprit(comparison);
         if (comparison->nodes.data[node].n_children)
             tm_id_set_put(&self->expanded, comparison->nodes.data[node].id, TRUE);
         self->rows_to_reveal = ROWS_OF_CONTEXT;
@@ -115,7 +88,7 @@ void tm_comparison_table_set(TmComparisonTable *self, TmComparison *comparison)
 
 void tm_comparison_table_reveal(TmComparisonTable *self, TmLineId id)
 {
-    guint32 node = find_node(self->comparison, id);
+    guint32 node = self->comparison ? tm_comparison_find(self->comparison, id) : 0;
 
     if (node)
         go_to_node(self, node);
@@ -134,44 +107,47 @@ static void toggle(TmComparisonTable *self, guint32 row)
     go_to_node(self, self->rows.data[row]);
 }
 
-static guint32 row_at(TmComparisonTable *self, double y)
+/* By the figure, or the other way round if it already is. */
+static void sort(TmComparisonTable *self, TmFigure figure)
 {
-    double inside = y - tm_comparison_table_rim(self);
-    double row = (inside + tm_scrollable_offset(self, GTK_ORIENTATION_VERTICAL)) / self->row_height;
+    self->order = (TmComparisonOrder){figure, figure == self->order.figure && !self->order.reverse};
+    show_node(self, self->cursor == TM_NONE ? 0 : self->rows.data[self->cursor]);
+}
 
-    return inside >= 0 && inside < tm_comparison_table_body_height(self) &&
-                   row < (double)self->rows.len
-               ? (guint32)row
-               : TM_NONE;
+/* The names lie left of the first figure, and the order wraps around. */
+static void sort_by_neighbour(TmComparisonTable *self, int step)
+{
+    TmFigure figure = self->order.figure;
+
+    do
+        figure = (figure + TM_N_FIGURES + 1 + step) % (TM_N_FIGURES + 1);
+    while (figure != TM_N_FIGURES && !self->figure_widths[figure]);
+    sort(self, figure);
+}
+
+static void header_pressed(TmComparisonTable *self, double x)
+{
+    for (TmFigure figure = 0; figure <= TM_N_FIGURES; figure++) {
+        graphene_rect_t box = tm_comparison_table_header(self, figure);
+        if (x >= box.origin.x && x < box.origin.x + box.size.width)
+            sort(self, figure);
+    }
 }
 
 static void pressed(TmComparisonTable *self, int n_presses, double x, double y)
 {
-    guint32 row = row_at(self, y);
+    TmRows rows = tm_comparison_table_rows(self);
+    guint32 row = tm_rows_at(rows, y);
 
     gtk_widget_grab_focus(GTK_WIDGET(self));
+    if (y < rows.header_height)
+        header_pressed(self, x);
     if (row == TM_NONE)
         return;
-    double along = x - tm_comparison_table_expander_x(self, row);
-    if (n_presses == 2 || (along >= -2 && along < TM_COMPARISON_EXPANDER_WIDTH))
+    if (n_presses == 2 || tm_is_on_expander(x, tm_comparison_table_expander_x(self, row)))
         toggle(self, row);
     else
         go_to_node(self, self->rows.data[row]);
-}
-
-/* The row that a key leads to, which may lie beyond either end; the cursor's for other keys. */
-static gint64 row_for_key(TmComparisonTable *self, guint key)
-{
-    gint64 row = self->cursor;
-    int page = MAX(tm_comparison_table_body_height(self) / self->row_height - 1, 1);
-
-    return key == GDK_KEY_Up          ? row - 1
-           : key == GDK_KEY_Down      ? row + 1
-           : key == GDK_KEY_Page_Up   ? row - page
-           : key == GDK_KEY_Page_Down ? row + page
-           : key == GDK_KEY_Home      ? -1
-           : key == GDK_KEY_End       ? (gint64)self->rows.len
-                                      : row;
 }
 
 static gboolean key_pressed(TmComparisonTable *self, guint key, guint code,
@@ -182,9 +158,15 @@ static gboolean key_pressed(TmComparisonTable *self, guint key, guint code,
     if (!node || (modifiers & GDK_ALT_MASK))
         return GDK_EVENT_PROPAGATE;
     guint32 index = self->rows.data[self->cursor];
-    gint64 row = row_for_key(self, key);
-    if (row != self->cursor)
-        go_to_node(self, self->rows.data[CLAMP(row, 0, (gint64)self->rows.len - 1)]);
+    gint64 stride = tm_rows_stride(tm_comparison_table_rows(self), key);
+    gboolean control = (modifiers & GDK_CONTROL_MASK) != 0;
+    if (control && (key == GDK_KEY_Left || key == GDK_KEY_Right))
+        sort_by_neighbour(self, key == GDK_KEY_Left ? -1 : 1);
+    else if (control && (key == GDK_KEY_Up || key == GDK_KEY_Down))
+        sort(self, self->order.figure);
+    else if (stride)
+        go_to_node(self,
+                   self->rows.data[CLAMP(self->cursor + stride, 0, (gint64)self->rows.len - 1)]);
     else if (key == GDK_KEY_asterisk || key == GDK_KEY_KP_Multiply ||
              (key == GDK_KEY_Right && (modifiers & GDK_SHIFT_MASK)))
         go_to_node(self, tm_comparison_descend(self->comparison, index, &self->expanded));
@@ -203,7 +185,9 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
                               GtkTooltip *tooltip)
 {
     TmComparisonTable *self = TM_COMPARISON_TABLE(widget);
-    guint32 row = by_keyboard || x < self->names_width ? TM_NONE : row_at(self, y);
+    guint32 row = by_keyboard || x < self->names_width
+                      ? TM_NONE
+                      : tm_rows_at(tm_comparison_table_rows(self), y);
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (row == TM_NONE)
@@ -213,13 +197,6 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
     tm_append_count(g_string_append(text, " → "), node->value.bytes);
     gtk_tooltip_set_text(tooltip, g_string_append(text, " bytes")->str);
     return TRUE;
-}
-
-static void css_changed(GtkWidget *widget, GtkCssStyleChange *change)
-{
-    GTK_WIDGET_CLASS(tm_comparison_table_parent_class)->css_changed(widget, change);
-    tm_text_forget(widget);
-    gtk_widget_queue_draw(widget);
 }
 
 static void finalize(GObject *object)
@@ -241,7 +218,6 @@ static void tm_comparison_table_class_init(TmComparisonTableClass *class)
                                 NULL, NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_TREE_GRID);
     gtk_widget_class_set_css_name(widget_class, "outline");
-    widget_class->css_changed = css_changed;
     widget_class->query_tooltip = query_tooltip;
     widget_class->size_allocate = size_allocate;
     widget_class->snapshot = tm_comparison_table_paint;
@@ -250,6 +226,7 @@ static void tm_comparison_table_class_init(TmComparisonTableClass *class)
 static void tm_comparison_table_init(TmComparisonTable *self)
 {
     self->cursor = TM_NONE;
+    self->order.figure = TM_FIGURE_SIZE_DIFFERENCE;
     tm_comparison_table_measure(self);
     gtk_widget_set_has_tooltip(GTK_WIDGET(self), TRUE);
     tm_listen(self, gtk_gesture_click_new(), "pressed", pressed, NULL);

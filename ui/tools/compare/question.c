@@ -1,5 +1,6 @@
 #include "tools/compare/question.h"
 
+#include "compare/browse.h"
 #include "compare/write.h"
 
 #define NARROWEST_BOX 0.0005

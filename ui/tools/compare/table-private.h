@@ -1,14 +1,14 @@
 /* Shared by comparison-table.c (rows and input) and table-paint.c. */
 #pragma once
 
-#include "compare/figures.h"
+#include "compare/browse.h"
 #include "tools/compare/comparison-table.h"
-
-#define TM_COMPARISON_EXPANDER_WIDTH 20
+#include "views/rows.h"
 
 struct _TmComparisonTable {
     TmScrollable parent;
     TmComparison *comparison; /* may be NULL */
+    TmComparisonOrder order;
     TmIdSet expanded;
     TmIds rows;           /* the nodes that are not under a closed one */
     guint32 cursor;       /* a row, or TM_NONE */
@@ -25,13 +25,11 @@ static inline const TmCompared *tm_comparison_table_node(TmComparisonTable *self
     return &self->comparison->nodes.data[self->rows.data[row]];
 }
 
-/* The header and the totals are as high as this. */
-static inline int tm_comparison_table_rim(TmComparisonTable *self)
-{
-    return self->row_height + 4;
-}
-
-int tm_comparison_table_body_height(TmComparisonTable *self);
+/* The totals are as high as the header. */
+TmRows tm_comparison_table_rows(TmComparisonTable *self);
 void tm_comparison_table_measure(TmComparisonTable *self);
+
+/* TM_N_FIGURES is the column of the names. */
+graphene_rect_t tm_comparison_table_header(TmComparisonTable *self, TmFigure figure);
 double tm_comparison_table_expander_x(TmComparisonTable *self, guint32 row);
 void tm_comparison_table_paint(GtkWidget *widget, GtkSnapshot *snapshot);
