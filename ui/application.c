@@ -9,6 +9,8 @@
 
 struct _TmApplication {
     AdwApplication parent;
+    char **paths;
+    GPtrArray *loads; /* by path */
     char *profile;
     char *symbol_path;
     gboolean wants_version;
@@ -21,12 +23,12 @@ const char *tm_application_get_symbol_path(TmApplication *self)
     return self->symbol_path;
 }
 
-static void open_window(TmApplication *self, const char *path)
+static void open_window(TmApplication *self, const char *path, TmLoad *load)
 {
     TmWindow *window = tm_window_new(GTK_APPLICATION(self));
 
     if (path)
-        tm_window_open(window, path);
+        tm_window_await(window, path, load);
     if (self->profile)
         tm_window_apply_profile(window, self->profile);
     gtk_window_present(GTK_WINDOW(window));
@@ -34,17 +36,13 @@ static void open_window(TmApplication *self, const char *path)
 
 static void activate(GApplication *application)
 {
-    open_window(TM_APPLICATION(application), NULL);
-}
+    TmApplication *self = TM_APPLICATION(application);
 
-static void open_files(GApplication *application, GFile **files, int n_files, const char *hint)
-{
-    for (int i = 0; i < n_files; i++) {
-        g_autofree char *uri = g_file_get_uri(files[i]);
-        const char *path = g_file_peek_path(files[i]);
-
-        open_window(TM_APPLICATION(application), path ? path : uri);
-    }
+    for (guint i = 0; i < self->loads->len; i++)
+        open_window(self, self->paths[i], self->loads->pdata[i]);
+    if (!self->loads->len)
+        open_window(self, NULL, NULL);
+    g_ptr_array_set_size(self->loads, 0);
 }
 
 /* Closing a window is what saves its tabs. */
@@ -79,21 +77,34 @@ static void startup(GApplication *application)
 
 static int handle_local_options(GApplication *application, GVariantDict *options)
 {
-    if (!TM_APPLICATION(application)->wants_version)
-        return -1;
-    g_print("tidemark %s\n", TM_VERSION);
-    return 0;
+    TmApplication *self = TM_APPLICATION(application);
+
+    if (self->wants_version) {
+        g_print("tidemark %s\n", TM_VERSION);
+        return 0;
+    }
+    for (char **path = self->paths; path && *path; path++) {
+        g_autoptr(GFile) file = g_file_new_for_commandline_arg(*path);
+        if (g_file_peek_path(file)) {
+            g_free(*path);
+            *path = g_file_get_path(file);
+        }
+        g_ptr_array_add(self->loads, tm_load_begin(*path));
+    }
+    return -1;
 }
 
 TmApplication *tm_application_new(void)
 {
     /* Each start is a process of its own, so that one huge trace takes no other window down. */
     return g_object_new(TM_TYPE_APPLICATION, "application-id", TM_APPLICATION_ID, "flags",
-                        G_APPLICATION_HANDLES_OPEN | G_APPLICATION_NON_UNIQUE, NULL);
+                        G_APPLICATION_NON_UNIQUE, NULL);
 }
 
 static void finalize(GObject *object)
 {
+    g_strfreev(TM_APPLICATION(object)->paths);
+    g_ptr_array_unref(TM_APPLICATION(object)->loads);
     g_free(TM_APPLICATION(object)->profile);
     g_free(TM_APPLICATION(object)->symbol_path);
     G_OBJECT_CLASS(tm_application_parent_class)->finalize(object);
@@ -106,7 +117,6 @@ static void tm_application_class_init(TmApplicationClass *class)
     G_OBJECT_CLASS(class)->finalize = finalize;
     application_class->startup = startup;
     application_class->activate = activate;
-    application_class->open = open_files;
     application_class->handle_local_options = handle_local_options;
 }
 
@@ -118,12 +128,13 @@ static void tm_application_init(TmApplication *self)
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &self->symbol_path,
          "Look for symbols on this path", "PATH"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &self->wants_version, "Print the version", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->paths, NULL, "[TRACE…]"},
         {NULL},
     };
 
+    self->loads = g_ptr_array_new();
     g_set_application_name("Tidemark");
     g_application_add_main_option_entries(G_APPLICATION(self), entries);
-    g_application_set_option_context_parameter_string(G_APPLICATION(self), "[TRACE…]");
     g_application_set_option_context_summary(
         G_APPLICATION(self),
         "Shows memory traces: Tidemark's own, heaptrack's, and Windows .etl files.");

@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "model/analysis.h"
+
 #include "widgets.h"
 
 #define TICK_INTERVAL_MS 100
@@ -68,7 +70,7 @@ void tm_job_start(gpointer owner, const TmJobType *type, gpointer data)
                             G_CALLBACK(g_cancellable_cancel), job->cancellable, G_CONNECT_SWAPPED);
     g_application_hold(g_application_get_default());
     g_task_set_task_data(task, job, NULL);
-    g_task_run_in_thread(task, run);
+    (type->is_unasked ? tm_run_after_analyses : g_task_run_in_thread)(task, run);
 }
 
 gpointer tm_job_get(gpointer owner, const TmJobType *type)

@@ -15,6 +15,7 @@ typedef struct {
     GDestroyNotify free;
     /* Ten times a second on the window's thread, to show progress. May be NULL. */
     void (*tick)(gpointer owner, gpointer data);
+    gboolean is_unasked; /* then the panels go first */
 } TmJobType;
 
 /* `owner` is a widget in a window. Takes over `data`. */

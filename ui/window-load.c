@@ -1,6 +1,7 @@
 /* Opening a trace in the background. */
 #include "window-private.h"
 
+#include "analysis/explorer.h"
 #include "dialogs.h"
 #include "formats/open.h"
 #include "presets.h"
@@ -12,7 +13,7 @@
 #define READING_SHARE 0.9
 
 struct _TmLoad {
-    TmWindow *window; /* NULL once cancelled */
+    TmWindow *window; /* NULL until one awaits it, and once cancelled */
     char *path;
     GCancellable *cancellable;
     char *symbol_path;
@@ -72,6 +73,23 @@ static void show_failure(TmWindow *self, const char *message)
         tm_show_message(self, "Could Not Open the Trace", text);
 }
 
+static void run_preparation(GTask *task, gpointer source, gpointer data, GCancellable *unused)
+{
+    g_autoptr(TmTrace) trace = data;
+
+    tm_explorer_prepare(trace);
+    g_task_return_boolean(task, TRUE);
+}
+
+/* Goes on while the panels are made. */
+static void prepare(TmTrace *trace)
+{
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, NULL, NULL);
+
+    g_task_set_task_data(task, tm_trace_ref(trace), NULL);
+    g_task_run_in_thread(task, run_preparation);
+}
+
 static void loaded(GObject *source, GAsyncResult *result, gpointer data)
 {
     TmLoad *load = data;
@@ -80,6 +98,7 @@ static void loaded(GObject *source, GAsyncResult *result, gpointer data)
     if (self) {
         tm_window_cancel_load(self);
         if (load->trace) {
+            prepare(load->trace);
             tm_window_show_trace(self, load->trace, g_steal_pointer(&load->symbols),
                                  g_steal_pointer(&load->session));
             tm_window_add_recent(self, load->path);
@@ -113,26 +132,40 @@ void tm_window_cancel_load(TmWindow *self)
     load->window = NULL;
 }
 
-void tm_window_open(TmWindow *self, const char *path)
+TmLoad *tm_load_begin(const char *path)
 {
     g_autofree char *lower_path = g_ascii_strdown(path, -1);
 
-    if (g_str_has_suffix(lower_path, ".wpaprofile")) {
-        tm_window_apply_profile(self, path);
-        return;
-    }
+    if (g_str_has_suffix(lower_path, ".wpaprofile"))
+        return NULL;
+
     TmLoad *load = g_new(TmLoad, 1);
     g_autoptr(GTask) task = g_task_new(NULL, NULL, loaded, load);
 
-    *load = (TmLoad){self, g_canonicalize_filename(path, NULL), g_cancellable_new()};
-    load->symbol_path = tm_symbol_path_text();
-    load->timer = g_timeout_add(PROGRESS_INTERVAL_MS, show_progress, load);
-    tm_window_save_session(self);
+    *load = (TmLoad){NULL, g_canonicalize_filename(path, NULL), g_cancellable_new(),
+                     tm_symbol_path_text()};
+    g_task_set_task_data(task, load, NULL);
+    g_task_run_in_thread(task, run_load);
+    return load;
+}
+
+void tm_window_await(TmWindow *self, const char *path, TmLoad *load)
+{
+    if (!load) {
+        tm_window_apply_profile(self, path);
+        return;
+    }
     tm_presets_reload();
     tm_window_cancel_load(self);
     self->load = load;
-    g_task_set_task_data(task, load, NULL);
-    g_task_run_in_thread(task, run_load);
+    load->window = self;
+    load->timer = g_timeout_add(PROGRESS_INTERVAL_MS, show_progress, load);
     show_progress(load);
     tm_window_refresh(self);
+}
+
+void tm_window_open(TmWindow *self, const char *path)
+{
+    tm_window_save_session(self);
+    tm_window_await(self, path, tm_load_begin(path));
 }

@@ -4,7 +4,6 @@
 #include "tab.h"
 #include "window.h"
 
-typedef struct _TmLoad TmLoad;
 
 struct _TmWindow {
     AdwApplicationWindow parent;

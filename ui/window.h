@@ -22,6 +22,12 @@ static inline TmWindow *tm_window_of(gpointer widget)
 /* Loads in the background. The open trace stays if the new one cannot be read. */
 void tm_window_open(TmWindow *self, const char *path);
 
+/* The same in two steps, so that reading can begin before GTK has started. The main loop must not
+ * run between them. The load is NULL for a path that names a profile. */
+typedef struct _TmLoad TmLoad;
+TmLoad *tm_load_begin(const char *path);
+void tm_window_await(TmWindow *self, const char *path, TmLoad *load);
+
 /* Lays the tabs out by a .wpaProfile, now or when the trace that is loading has opened. */
 void tm_window_apply_profile(TmWindow *self, const char *path);
 

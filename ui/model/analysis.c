@@ -2,6 +2,8 @@
 
 #include "model/release.h"
 
+#define QUIET_CHECK_MS 40
+
 typedef enum {
     OUTLINE = 1,
     PICTURE = 2,
@@ -307,9 +309,28 @@ gboolean tm_analysis_is_busy(TmAnalysis *self)
     return self->work->running || self->work->idle || self->work->unannounced;
 }
 
-gboolean tm_any_analysis_is_running(void)
+typedef struct {
+    GTask *task;
+    GTaskThreadFunc func;
+} Waiting;
+
+static gboolean start_if_quiet(gpointer data)
 {
-    return n_jobs_running > 0;
+    Waiting *waiting = data;
+
+    if (n_jobs_running)
+        return G_SOURCE_CONTINUE;
+    g_task_run_in_thread(waiting->task, waiting->func);
+    g_object_unref(waiting->task);
+    return G_SOURCE_REMOVE;
+}
+
+void tm_run_after_analyses(GTask *task, GTaskThreadFunc func)
+{
+    Waiting waiting = {g_object_ref(task), func};
+
+    g_timeout_add_full(G_PRIORITY_DEFAULT_IDLE, QUIET_CHECK_MS, start_if_quiet,
+                       g_memdup2(&waiting, sizeof waiting), g_free);
 }
 
 TmAnalysis *tm_analysis_new(TmTrace *trace, TmTimeline *timeline, const TmView *view)

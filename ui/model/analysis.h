@@ -54,7 +54,9 @@ TmAnalysis *tm_analysis_new(TmTrace *trace, TmTimeline *timeline, const TmView *
 /* Stops the worker; no callback or signal follows. The owner calls it before letting go. */
 void tm_analysis_close(TmAnalysis *self);
 gboolean tm_analysis_is_busy(TmAnalysis *self);
-gboolean tm_any_analysis_is_running(void);
+
+/* For work that nobody asked for: runs it in a thread once no panel is computing. */
+void tm_run_after_analyses(GTask *task, GTaskThreadFunc func);
 
 void tm_analysis_set_view(TmAnalysis *self, const TmView *view);
 void tm_analysis_set_picture(TmAnalysis *self, TmPicture picture);

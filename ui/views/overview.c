@@ -7,7 +7,6 @@
 
 #define N_PIXELS 1024
 #define EDGE_REACH 5
-#define QUIET_CHECK_MS 40
 
 typedef enum {
     GRIP_OUTSIDE,
@@ -81,15 +80,6 @@ static void loaded(GObject *source, GAsyncResult *result, gpointer data)
     }
 }
 
-/* The panels go first. */
-static gboolean start_when_quiet(gpointer task)
-{
-    if (tm_any_analysis_is_running())
-        return G_SOURCE_CONTINUE;
-    g_task_run_in_thread(task, load);
-    return G_SOURCE_REMOVE;
-}
-
 void tm_overview_set_table(TmOverview *self, TmTrace *trace, TmTableKind table)
 {
     if (trace == self->trace && table == self->table)
@@ -102,8 +92,7 @@ void tm_overview_set_table(TmOverview *self, TmTrace *trace, TmTableKind table)
     self->table = table;
     self->graph = NULL;
     g_task_set_task_data(task, g_memdup2(&request, sizeof request), NULL);
-    g_timeout_add_full(G_PRIORITY_DEFAULT_IDLE, QUIET_CHECK_MS, start_when_quiet,
-                       g_steal_pointer(&task), g_object_unref);
+    tm_run_after_analyses(task, load);
 }
 
 static double x_of(TmOverview *self, TmTime time)
