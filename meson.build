@@ -2,12 +2,22 @@ project('tidemark', 'c', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: [
-    'c_std=gnu17', 'cpp_std=gnu++17', 'buildtype=debugoptimized', 'warning_level=2',
-  ],
+  default_options: ['buildtype=debugoptimized', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
+# Clang builds the fuzzers.
+oldest_compilers = {'gcc': '16', 'clang': '22'}
+foreach compiler : [cc, meson.get_compiler('cpp')]
+  if not compiler.version().version_compare('>=' + oldest_compilers.get(compiler.get_id(), '999'))
+    error('Tidemark needs GCC 16 or later, and found', compiler.get_id(), compiler.version() + '.',
+      'Put it first on PATH, or name it in CC and CXX.')
+  endif
+endforeach
+
+# Debian 12's Meson does not know these as values of c_std and cpp_std.
+add_project_arguments('--std=gnu23', language: 'c')
+add_project_arguments('--std=gnu++23', language: 'cpp')
 add_project_arguments('-D_GNU_SOURCE', '-DTM_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wformat=2', '-Wundef', '-Wvla', '-Wno-unused-parameter',
   '-Wno-missing-field-initializers', language: ['c', 'cpp'])

@@ -5,12 +5,12 @@
 
 /* Defines a handler for a GActionEntry, with `self` and `parameter` in scope. */
 #define TM_ACTION(name, Type)                                                                      \
-    static void name##_on(__typeof__(Type) *self, GVariant *parameter);                            \
+    static void name##_on(typeof(Type) *self, GVariant *parameter);                                \
     static void name(GSimpleAction *action, GVariant *parameter, gpointer self)                    \
     {                                                                                              \
         name##_on(self, parameter);                                                                \
     }                                                                                              \
-    static void name##_on(__typeof__(Type) *self, GVariant *parameter)
+    static void name##_on(typeof(Type) *self, GVariant *parameter)
 
 static inline void tm_action_enable(gpointer map, const char *name, gboolean enabled)
 {

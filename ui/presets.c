@@ -151,7 +151,7 @@ static void start_edit(gpointer owner, Edit edit)
 
 void tm_presets_reload(void)
 {
-    start_edit(NULL, (Edit){0});
+    start_edit(NULL, (Edit){});
 }
 
 void tm_presets_save(gpointer owner, TmPreset *preset)

@@ -8,7 +8,7 @@ TmSession *tm_session_load(const char *trace_path)
 {
     TmSession *session = g_new0(TmSession, 1);
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA1, trace_path, -1);
-    GStatBuf status = {0};
+    GStatBuf status = {};
 
     session->stem = g_build_filename(g_get_user_state_dir(), "tidemark", name, NULL);
     session->places = g_key_file_new();

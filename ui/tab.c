@@ -304,7 +304,7 @@ TM_ACTION(zoom_to_selection, TmTab)
     if (tm_range_is_empty(selection))
         return;
     tm_timeline_jump(self->timeline, selection);
-    tm_timeline_select(self->timeline, (TmRange){0});
+    tm_timeline_select(self->timeline, (TmRange){});
 }
 
 TM_ACTION(go_back, TmTab)
@@ -320,12 +320,12 @@ TM_ACTION(go_forward, TmTab)
 TM_ACTION(highlight, TmTab)
 {
     tm_timeline_highlight(self->timeline, tm_timeline_get(self->timeline)->selection);
-    tm_timeline_select(self->timeline, (TmRange){0});
+    tm_timeline_select(self->timeline, (TmRange){});
 }
 
 TM_ACTION(clear_highlight, TmTab)
 {
-    tm_timeline_highlight(self->timeline, (TmRange){0});
+    tm_timeline_highlight(self->timeline, (TmRange){});
 }
 
 TM_ACTION(type_range, TmTab)

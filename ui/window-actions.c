@@ -150,7 +150,7 @@ TM_ACTION(duplicate_tab, TmWindow)
 TM_ACTION(zoom_in_new_tab, TmWindow)
 {
     TmRange selection =
-        self->tab ? tm_timeline_get(tm_window_get_timeline(self))->selection : (TmRange){0};
+        self->tab ? tm_timeline_get(tm_window_get_timeline(self))->selection : (TmRange){};
 
     if (tm_range_is_empty(selection))
         return;

@@ -4,7 +4,6 @@
 #include "tab.h"
 #include "window.h"
 
-
 struct _TmWindow {
     AdwApplicationWindow parent;
     TmTrace *trace;

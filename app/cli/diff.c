@@ -199,7 +199,7 @@ static gboolean check_growth(const Diff *diff, const TmComparison *comparison, G
 int cli_diff(int argc, char **argv)
 {
     const GOptionArg text = G_OPTION_ARG_FILENAME;
-    g_auto(Diff) diff = {0};
+    g_auto(Diff) diff = {};
     g_autoptr(GError) error = NULL;
     const GOptionEntry entries[] = {
         {"measure", 'm', 0, text, &diff.measure_name, "retained (the default), allocated or peak",

@@ -188,7 +188,7 @@ static char *quote_opening(int argc, char **argv)
 
 int cli_findings(int argc, char **argv)
 {
-    g_auto(CliTraceOptions) options = {0};
+    g_auto(CliTraceOptions) options = {};
     g_autofree char *format_name = NULL;
     g_autofree char *opening = quote_opening(argc, argv);
     g_autoptr(GError) error = NULL;

@@ -100,7 +100,7 @@ int cli_record(int argc, char **argv)
         "  tidemark-cli record -- ./app --its-option\n"
         "  tidemark-cli record -o build.tidemark -- make -j8\n",
         entries);
-    g_auto(TmRecordingResult) result = {0};
+    g_auto(TmRecordingResult) result = {};
     g_autoptr(GError) error = NULL;
 
     /* Options after the command's name are the command's. */

@@ -197,8 +197,8 @@ static gboolean write_flat(TmPivot *pivot, const TmView *view, Format format, gs
 static gboolean report(const char *path, const CliTraceOptions *trace_options,
                        const CliViewOptions *options, Format format, GError **error)
 {
-    g_auto(TmView) view = {0};
-    TmRange range = {0};
+    g_auto(TmView) view = {};
+    TmRange range = {};
     gsize limit;
 
     if (!cli_view_options_parse(options, &view, &limit, error) ||
@@ -235,8 +235,8 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
 
 int cli_report(int argc, char **argv)
 {
-    g_auto(CliTraceOptions) trace_options = {0};
-    g_auto(CliViewOptions) options = {0};
+    g_auto(CliTraceOptions) trace_options = {};
+    g_auto(CliViewOptions) options = {};
     g_autofree char *format_name = NULL;
     g_autofree char *description = describe();
     g_autoptr(GError) error = NULL;

@@ -82,7 +82,7 @@ static TmFilter *parse_term(const char *text, TmTableKind table, GError **error)
 /* A row has one value in a column, so several are alternatives. A stack can hold them all. */
 static gboolean add_filters(char **texts, TmView *view, GError **error)
 {
-    TmFilter *by_column[TM_N_COLUMNS] = {0};
+    TmFilter *by_column[TM_N_COLUMNS] = {};
 
     for (; texts && *texts; texts++) {
         TmFilter *term = parse_term(*texts, view->table, error);

@@ -42,7 +42,7 @@ static void merge_stacks(const TmTrace *trace, const LocationFrames *frames, TmP
                          TmIds *site_nodes)
 {
     gsize n_stacks = trace->stacks.nodes.items.len;
-    g_auto(TmIds) node_of_stack = {0};
+    g_auto(TmIds) node_of_stack = {};
 
     tm_vector_resize(&node_of_stack, n_stacks);
     for (guint32 stack = 1; stack < n_stacks; stack++) {
@@ -62,8 +62,8 @@ static void merge_stacks(const TmTrace *trace, const LocationFrames *frames, TmP
 static gpointer build_calls(TmTrace *trace, guint unused)
 {
     TmCalls *calls = g_new0(TmCalls, 1);
-    LocationFrames frames = {0};
-    g_auto(TmIds) site_nodes = {0};
+    LocationFrames frames = {};
+    g_auto(TmIds) site_nodes = {};
     TmPairs draft;
 
     calls->labels = tm_strings_new();

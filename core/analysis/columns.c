@@ -185,7 +185,7 @@ gboolean tm_column_parse(const char *text, TmTableKind table, TmColumn *column, 
 gboolean tm_columns_parse(const char *text, TmTableKind table, TmColumns *columns, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(text, ",", -1);
-    TmColumns parsed = {0};
+    TmColumns parsed = {};
 
     for (char **name = names; *name; name++) {
         TmColumn column;

@@ -6,7 +6,7 @@
 
 void tm_id_set_merge(TmIdSet *set, const TmIdSet *other)
 {
-    g_auto(TmValues) ids = {0};
+    g_auto(TmValues) ids = {};
 
     /* Copied in the order of their slots, a growing table's entries would pile up in one place. */
     tm_id_set_list(other, &ids);

@@ -91,12 +91,12 @@ static gint64 group_value(const TmListing *listing, guint32 index, TmColumn colu
 static void sort_groups(TmListing *listing, const TmView *view, const TmColumns *columns)
 {
     const TmPivot *pivot = listing->pivot;
-    g_auto(TmValues) values = {0};
+    g_auto(TmValues) values = {};
 
     list_groups(listing, &values);
     for (guint i = 0; i < columns->len; i++)
         if (!is_key(listing, columns->items[i]) &&
-            tm_totals_value(&(TmTotals){0}, columns->items[i]) == TM_NO_VALUE)
+            tm_totals_value(&(TmTotals){}, columns->items[i]) == TM_NO_VALUE)
             tm_measure(pivot, &listing->forest, columns->items[i],
                        &listing->measured[columns->items[i]]);
 

@@ -51,7 +51,7 @@ static void test_texts(const TmFilter *term, TmColumn column, const TmStrings *t
 
 static void test_each_frame(const TmFilter *term, const TmTree *tree, guint8 *results)
 {
-    g_auto(TmBytes) by_label = {0};
+    g_auto(TmBytes) by_label = {};
 
     test_texts(term, term->column, tree->labels, &by_label);
     for (guint32 node = 1; node < tm_tree_n_nodes(tree); node++)
@@ -62,7 +62,7 @@ static void test_each_frame(const TmFilter *term, const TmTree *tree, guint8 *re
 static void test_run_of_frames(const TmFilter *term, const TmTree *tree, guint8 *results)
 {
     g_auto(GStrv) frames = g_strsplit(term->text, ";", -1);
-    g_auto(TmIds) run = {0};
+    g_auto(TmIds) run = {};
     gboolean from_root = term->op != TM_CONTAINS && term->op != TM_ENDS_WITH;
     gboolean goes_on = term->op == TM_CONTAINS || term->op == TM_STARTS_WITH;
 

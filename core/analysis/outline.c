@@ -78,7 +78,7 @@ static gboolean gather(Draft *draft, TmOpenFunc open, gpointer data, GCancellabl
 static void sum_column(Draft *draft, TmColumn column)
 {
     TmValues *sums = &draft->outline->sums[column];
-    g_auto(TmForest) forest = {0};
+    g_auto(TmForest) forest = {};
 
     if (!tm_column_info(column)->sums || sums->len)
         return;
@@ -127,7 +127,7 @@ static void add_singles(Draft *draft, TmLine group, guint32 parent)
                         : TM_COLUMN_NONE;
     TmLine line = {
         .group = group.group, .parent = parent, .depth = group.depth + 1, .kind = TM_LINE_SINGLE};
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) rows = {};
 
     tm_singles_list(draft->pivot, &group.group, &rows);
     tm_order_rows(&rows, draft->pivot, sort, outline->view.ascending);
@@ -148,9 +148,9 @@ static void add_singles(Draft *draft, TmLine group, guint32 parent)
 static void flatten(Draft *draft)
 {
     TmOutline *outline = draft->outline;
-    g_auto(TmIds) waiting = {0};
-    g_auto(TmIds) line_of_entry = {0};
-    g_auto(TmIds) children = {0};
+    g_auto(TmIds) waiting = {};
+    g_auto(TmIds) line_of_entry = {};
+    g_auto(TmIds) children = {};
 
     tm_vector_resize(&draft->sort_values, draft->entries.len);
     tm_vector_resize(&line_of_entry, draft->entries.len);

@@ -54,7 +54,7 @@ static void fill_from_calls(TmTextColumn *result, TmTrace *trace, TmTableKind ta
 
 static void fill_sources(TmTextColumn *result, const TmTrace *trace, const TmTable *table)
 {
-    g_auto(TmIds) of_location = {0};
+    g_auto(TmIds) of_location = {};
 
     tm_vector_resize(&of_location, trace->stacks.locations.len);
     for (guint32 location = 0; location < of_location.len; location++) {
@@ -78,9 +78,9 @@ static void fill_sources(TmTextColumn *result, const TmTrace *trace, const TmTab
 static void fill_allocated_types(TmTextColumn *result, const TmTrace *trace, const TmTable *table)
 {
     const TmStacks *stacks = &trace->stacks;
-    g_auto(TmIds) of_origin = {0};
-    g_auto(TmIds) of_location = {0};
-    g_auto(TmIds) of_stack = {0};
+    g_auto(TmIds) of_origin = {};
+    g_auto(TmIds) of_location = {};
+    g_auto(TmIds) of_stack = {};
 
     tm_vector_resize(&of_origin, table->origins.len);
     tm_vector_resize(&of_location, stacks->locations.len);
@@ -109,7 +109,7 @@ static void fill_allocated_types(TmTextColumn *result, const TmTrace *trace, con
 
 static void fill_path_tree(TmTextColumn *result, const TmTrace *trace, const TmTable *table)
 {
-    g_auto(TmIds) of_origin = {0};
+    g_auto(TmIds) of_origin = {};
     TmPairs draft;
 
     tm_tree_draft_init(&draft, 0);
@@ -177,7 +177,7 @@ TmTextColumn *tm_text_column_new_tags(TmTrace *trace, TmTableKind table, const T
 {
     const TmCalls *calls = tm_calls_get(trace);
     TmTextColumn *result = new_column();
-    g_auto(TmIds) tag_of_node = {0};
+    g_auto(TmIds) tag_of_node = {};
 
     tm_stack_tags_apply(tags, calls, result->own_texts, &tag_of_node);
     for (gsize site = 0; site < calls->node_of_site[table].len; site++)

@@ -42,7 +42,7 @@ void tm_view_clear(TmView *view)
     tm_filter_unref(view->filter);
     tm_stack_tags_unref(view->stack_tags);
     g_free(view->focus_frame);
-    *view = (TmView){0};
+    *view = (TmView){};
 }
 
 gboolean tm_view_groups_like(const TmView *a, const TmView *b)

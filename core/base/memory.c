@@ -65,7 +65,7 @@ static gsize budget(void)
     return bytes;
 }
 
-static G_NORETURN void give_up(gsize size, const char *where, int cause)
+[[noreturn]] static void give_up(gsize size, const char *where, int cause)
 {
     g_printerr("tidemark: no room for another %zu MB in %s: %s\n", size >> 20, where,
                g_strerror(cause));
@@ -112,7 +112,7 @@ static int forget(gpointer data, gsize size)
 
 gpointer tm_memory_grow(gpointer data, gsize size, gsize new_size)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    [[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     int old_fd = forget(data, size);
 
     if (old_fd < 0 && in_memory + new_size <= budget()) {
@@ -151,7 +151,7 @@ void tm_memory_release(gpointer data, gsize size)
 
 gboolean tm_memory_check(GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    [[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     gsize growth = (in_memory + in_files) / 2;
     struct rlimit limit;
     struct statvfs disk;

@@ -23,8 +23,8 @@ static void insertion_sort(TmIds *ids, const gint64 *values)
 /* Items hold 32 bits of the value above the id, so that the passes read in sequence. */
 static void sort_by_bits(TmIds *ids, const gint64 *values, gint64 low, guint shift, guint n_bits)
 {
-    g_auto(TmValues) items = {0};
-    g_auto(TmValues) spare = {0};
+    g_auto(TmValues) items = {};
+    g_auto(TmValues) spare = {};
 
     tm_vector_resize(&items, ids->len);
     tm_vector_resize(&spare, ids->len);
@@ -35,7 +35,7 @@ static void sort_by_bits(TmIds *ids, const gint64 *values, gint64 low, guint shi
             ((guint64)value_of(values, ids->data[i]) - (guint64)low) >> shift << 32 | ids->data[i];
 
     for (guint bit = 32; bit < 32 + n_bits; bit += DIGIT_BITS) {
-        guint32 starts[N_DIGITS + 1] = {0};
+        guint32 starts[N_DIGITS + 1] = {};
         for (gsize i = 0; i < ids->len; i++)
             starts[(from[i] >> bit) % N_DIGITS + 1]++;
         for (guint digit = 0; digit < N_DIGITS; digit++)

@@ -44,6 +44,6 @@ GBytes *tm_bytes_steal(TmBytes *bytes)
 {
     TmBytes *owned = g_memdup2(bytes, sizeof *bytes);
 
-    *bytes = (TmBytes){0};
+    *bytes = (TmBytes){};
     return g_bytes_new_with_free_func(owned->data, owned->len, free_bytes, owned);
 }

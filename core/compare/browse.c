@@ -40,7 +40,7 @@ void tm_comparison_flatten(const TmComparison *comparison, const TmIdSet *expand
                            TmComparisonOrder order, TmIds *nodes)
 {
     Sorting sorting = {comparison->nodes.data, order};
-    g_auto(TmIds) pending = {0};
+    g_auto(TmIds) pending = {};
 
     for (push_children(&sorting, sorting.nodes, &pending); pending.len;) {
         guint32 node = pending.data[--pending.len];
@@ -147,7 +147,7 @@ TmFlame *tm_comparison_flame(const TmComparison *comparison, TmLineId focus, dou
     const TmCompared *nodes = comparison->nodes.data;
     g_autofree double *weights = weigh_nodes(comparison);
     Layout layout = {comparison, tm_flame_new()};
-    g_auto(TmIds) above = {0};
+    g_auto(TmIds) above = {};
     guint32 top = tm_comparison_find(comparison, focus);
 
     for (guint32 node = top; node; node = nodes[node].parent)

@@ -278,7 +278,7 @@ static void add_children(Join *join, guint32 parent, Parts *queue)
 
 static void join_sources(Join *join)
 {
-    Parts levels[2] = {0};
+    Parts levels[2] = {};
 
     tm_vector_push(&join->comparison->nodes, (TmCompared){0, "Total", "", .parent = TM_NONE});
     for (guint8 source = 0; source < N_SOURCES; source++) {

@@ -38,7 +38,7 @@ static gboolean has_exits(const TmTable *table)
 static gboolean open_pivot(TmPivotSource *source, TmSide side, const TmView *view, TmFilter *filter,
                            GCancellable *cancellable, GError **error)
 {
-    g_auto(TmView) narrowed = {0};
+    g_auto(TmView) narrowed = {};
 
     tm_view_copy(&narrowed, view);
     narrowed.filter = tm_filter_and(narrowed.filter, filter);
@@ -80,7 +80,7 @@ gboolean tm_side_open(TmSide side, const TmView *view, TmMeasure measure,
 static TmTotals totals_of_kinds(const TmPivot *pivot, TmGroup group, TmKinds kinds)
 {
     group.kinds &= kinds;
-    return group.kinds ? tm_pivot_totals(pivot, &group) : (TmTotals){0};
+    return group.kinds ? tm_pivot_totals(pivot, &group) : (TmTotals){};
 }
 
 gboolean tm_pivot_source_amount(const TmPivotSource *source, TmGroup group, TmAmount *amount)

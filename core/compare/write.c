@@ -125,7 +125,7 @@ static void write_rows(Writer *writer, TmSink *sink)
     const TmComparisonStyle *style = writer->style;
     const TmCompared *nodes = writer->comparison->nodes.data;
     gboolean is_json = style->format == TM_COMPARISON_JSON;
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) rows = {};
 
     for (guint32 node = writer->comparison->keys.len > 0; node < writer->ranks.len; node++)
         if (!nodes[node].n_children)
@@ -206,11 +206,11 @@ static gboolean add_text_tree(Writer *writer, TmTextTable *table)
     const TmCompared *nodes = writer->comparison->nodes.data;
     g_autofree double *weights = weigh_changes(writer);
     double least = least_shown(writer, weights);
-    TM_VECTOR(Line) pending = {0};
-    g_auto(TmIds) shown = {0};
+    TM_VECTOR(Line) pending = {};
+    g_auto(TmIds) shown = {};
     gboolean any_hidden = FALSE;
 
-    for (tm_vector_push(&pending, (Line){0}); pending.len;) {
+    for (tm_vector_push(&pending, (Line){}); pending.len;) {
         Line line = pending.data[--pending.len];
         const TmCompared *node = &nodes[line.node];
         guint32 n_changed = 0;

@@ -312,7 +312,7 @@ typedef struct {
 
 static void add_rows(Report *report)
 {
-    TM_VECTOR(OpenChain) open = {0};
+    TM_VECTOR(OpenChain) open = {};
 
     tm_vector_push(&open, (OpenChain){report->root, 0});
     for (guint32 i = 0; i <= report->root; i++) {

@@ -118,7 +118,7 @@ static gboolean is_shared(TmBlame *blame, guint32 frame, guint32 caller, guint c
 /* Returns what the weights come to, as a share of the positive ones. */
 static double choose_witnesses(TmWeights *weights, Witnesses *witnesses)
 {
-    g_auto(TmIntMap) first_of_node = {0};
+    g_auto(TmIntMap) first_of_node = {};
     gsize n_positive = 0;
     double total = 0;
     double net = 0;
@@ -158,7 +158,7 @@ static double choose_witnesses(TmWeights *weights, Witnesses *witnesses)
 /* The frame nearest to the allocations that enough of them pass through, or 0. */
 static guint32 deepest_common_frame(TmBlame *blame, const Witnesses *witnesses, double share)
 {
-    g_auto(TmIds) seen = {0};
+    g_auto(TmIds) seen = {};
     guint32 best = 0;
     double best_height = G_MAXDOUBLE;
 
@@ -277,7 +277,7 @@ static TmCause question(TmBlame *blame, Witnesses *witnesses, double share)
     guint32 next = 0;
 
     if (!frame)
-        return (TmCause){0};
+        return (TmCause){};
 
     gboolean is_focused = gather_at(blame, witnesses, frame) >= share;
     for (guint climb = 0; is_focused && vote(blame, witnesses, to_caller, &next) >= 0.9 &&
@@ -304,7 +304,7 @@ static TmCause question(TmBlame *blame, Witnesses *witnesses, double share)
 
 TmCause tm_blame(TmBlame *blame, TmWeights *weights, double share)
 {
-    Witnesses witnesses = {0};
+    Witnesses witnesses = {};
     double net = choose_witnesses(weights, &witnesses);
 
     /* Noise adds as much as it takes away, and need not be explained. */

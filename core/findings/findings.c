@@ -60,7 +60,7 @@ static void count_late_rows(Work *work)
 static void set_aside_suppressed(Work *work, TmSurvey *survey)
 {
     TmStrings *strings = work->findings->strings;
-    g_auto(TmIds) pattern_of_site = {0};
+    g_auto(TmIds) pattern_of_site = {};
 
     tm_suppressions_apply(work->search.trace, survey->table->kind, strings, &pattern_of_site);
 
@@ -84,8 +84,8 @@ static void set_aside_suppressed(Work *work, TmSurvey *survey)
 /* The memory that a custom heap carves up is spoken of there, not once more where it came from. */
 static void set_aside_backing(TmScope *backing, const TmTable *table, const TmSurvey *heap)
 {
-    g_auto(TmValues) addresses = {0};
-    g_auto(TmIds) order = {0};
+    g_auto(TmValues) addresses = {};
+    g_auto(TmIds) order = {};
 
     for (const TmScope *scope = heap->scopes.data; scope < heap->scopes.data + heap->scopes.len;
          scope++) {
@@ -102,7 +102,7 @@ static void set_aside_backing(TmScope *backing, const TmTable *table, const TmSu
     tm_sort_ids(&order, addresses.data);
 
     /* One block inside one holding tells for all of that site. */
-    g_auto(TmIntMap) sites = {0};
+    g_auto(TmIntMap) sites = {};
     for (gsize i = 0; i < backing->holdings.len; i++) {
         const TmHolding *holding = &backing->holdings.data[i];
         guint64 start = tm_packed_get(&table->address, holding->last_row);
@@ -124,9 +124,9 @@ static void pin_private_allocators(TmSearch *search)
 {
     const TmTable *table = search->survey->table;
     const TmCalls *calls = search->calls;
-    g_auto(TmIntMap) n_callers = {0}; /* by frame and size */
-    g_auto(TmIntMap) seen = {0};
-    g_auto(TmIds) allocators = {0};
+    g_auto(TmIntMap) n_callers = {}; /* by frame and size */
+    g_auto(TmIntMap) seen = {};
+    g_auto(TmIds) allocators = {};
 
     for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
         guint32 site = table->site.data[row];
@@ -292,10 +292,10 @@ static void absorb(TmLead *lead, const TmLead *other)
 static void choose_findings(Work *work)
 {
     TmLead *leads = work->search.leads.data;
-    guint n_of_kind[N_LIFETIME_TABLES][TM_FINDING_NEVER_FREED + 1] = {0};
-    g_auto(TmIntMap) lead_of_key = {0};
-    g_auto(TmValues) ranks = {0};
-    g_auto(TmIds) order = {0};
+    guint n_of_kind[N_LIFETIME_TABLES][TM_FINDING_NEVER_FREED + 1] = {};
+    g_auto(TmIntMap) lead_of_key = {};
+    g_auto(TmValues) ranks = {};
+    g_auto(TmIds) order = {};
 
     for (guint32 i = 0; i < work->search.leads.len; i++) {
         guint64 key = lead_key(&leads[i], work->search.trace);

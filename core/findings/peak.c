@@ -40,7 +40,7 @@ static void probe_part(TmSearch *search, TmSlice slice)
 /* Where much is scattered over small frames, names the deepest one above a good part of it. */
 static gboolean add_scattered_part(TmSearch *search, TmSlice all)
 {
-    TmWeights weights = {0};
+    TmWeights weights = {};
 
     if (unclaimed_bytes(all, NULL) < 4 * least_part(search))
         return FALSE;
@@ -88,7 +88,7 @@ void tm_search_peak(TmSearch *search)
 {
     const TmSurvey *survey = search->survey;
     gsize first = search->leads.len;
-    TmHoldings holdings = {0};
+    TmHoldings holdings = {};
 
     if (survey->peak.level < MIN_PEAK)
         return;

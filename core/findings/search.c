@@ -8,7 +8,7 @@
 
 TmLevels tm_slice_levels(TmSlice slice, TmCounted counted, const TmSearch *search)
 {
-    TmLevels levels = {0};
+    TmLevels levels = {};
 
     for (const TmHolding *holding = slice.begin; holding < slice.end; holding++)
         if (tm_holding_counts(holding, counted) &&
@@ -35,8 +35,8 @@ static gint64 key_of_site(TmSearch *search, guint32 site)
 TmSlice tm_search_sort(TmSearch *search, TmHoldings *holdings)
 {
     g_autofree gint64 *keys = g_new(gint64, holdings->len);
-    g_auto(TmIds) order = {0};
-    TmHoldings sorted = {0};
+    g_auto(TmIds) order = {};
+    TmHoldings sorted = {};
 
     for (guint32 i = 0; i < holdings->len; i++) {
         keys[i] = key_of_site(search, holdings->data[i].site);
@@ -95,7 +95,7 @@ static gboolean gains_for_all(const TmSearch *search, TmSlice slice, guint climb
     gint64 total = gain_after_start_up(search, slice);
     guint n_gaining = 0;
 
-    for (TmSlice part = {0}; next_part(slice, climb + 1, &part);)
+    for (TmSlice part = {}; next_part(slice, climb + 1, &part);)
         n_gaining += gain_after_start_up(search, part) > ABS(total) / 50;
     return n_gaining >= tm_blame_n_callers(search->blame, frame_at(slice.begin, climb));
 }
@@ -110,7 +110,7 @@ static void search_frame(TmSearch *search, TmSlice slice, guint climb, TmProbe p
     gboolean is_own_doing = gains_for_all(search, slice, climb);
     if (is_own_doing)
         probe(search, slice);
-    for (TmSlice part = {0}; next_part(slice, climb + 1, &part);)
+    for (TmSlice part = {}; next_part(slice, climb + 1, &part);)
         if (tm_blame_n_callers(search->blame, frame_at(slice.begin, climb)) >= 2 + climb)
             search_frame(search, part, climb + 1, probe);
     if (!is_own_doing)
@@ -119,7 +119,7 @@ static void search_frame(TmSearch *search, TmSlice slice, guint climb, TmProbe p
 
 void tm_search_frames(TmSearch *search, TmSlice sorted, TmProbe probe)
 {
-    for (TmSlice part = {0}; next_part(sorted, 0, &part);)
+    for (TmSlice part = {}; next_part(sorted, 0, &part);)
         search_frame(search, part, 0, probe);
 }
 
@@ -137,12 +137,12 @@ TmLead tm_search_lead(TmSearch *search, TmCause cause)
 TmLead tm_search_blame_gain(TmSearch *search, TmSlice slice, TmCounted counted, guint from,
                             guint to)
 {
-    TmWeights weights = {0};
+    TmWeights weights = {};
     guint32 tag = TM_NONE;
 
     /* An allocator's stack is only that of the call that ran out of room. */
     if (search->scope && search->scope->kind == TM_SCOPE_ALLOCATOR)
-        return tm_search_lead(search, (TmCause){0});
+        return tm_search_lead(search, (TmCause){});
     for (const TmHolding *holding = slice.begin; holding < slice.end; holding++) {
         gint64 gain = tm_holding_counts(holding, counted) ? gain_between(holding, from, to) : 0;
         if (gain)

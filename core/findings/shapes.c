@@ -61,7 +61,7 @@ guint tm_levels_start_up(const TmLevels *levels)
 TmLevels tm_levels_baseline(const TmLevels *levels)
 {
     TmLevels floor = floor_ahead(levels, TM_HOLD);
-    TmLevels baseline = {0};
+    TmLevels baseline = {};
     TmLevels above;
     gint64 to_the_end = levels->at[TM_LAST_SAMPLE];
 
@@ -187,8 +187,8 @@ guint tm_levels_steps(const TmLevels *levels, guint start_up, gint64 minimum,
                       TmRise steps[TM_MAX_STEPS])
 {
     TmLevels floor = floor_ahead(levels, TM_HOLD);
-    TmLevels gains = {0};
-    TmLevels moves = {0};
+    TmLevels gains = {};
+    TmLevels moves = {};
     guint n_steps = 0;
 
     for (guint i = 0; i < TM_WIND_DOWN; i++) {

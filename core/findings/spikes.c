@@ -78,7 +78,7 @@ static void list_spikes(const TmSearch *search, Spikes *spikes)
     g_autofree gint64 *depths =
         g_new0(gint64, scope->turns.len); /* by turn: the height, negated to sort */
 
-    g_auto(TmIds) summits = {0};
+    g_auto(TmIds) summits = {};
     guint sample = 1;
 
     for (gsize i = 1; i < scope->turns.len; i += 2) {
@@ -152,7 +152,7 @@ static void weigh_row(const TmSearch *search, guint32 row, int sign, TmWeights *
 static void trace_spike(TmSearch *search, Spike *spike)
 {
     const TmTable *table = search->survey->table;
-    TmWeights weights = {0};
+    TmWeights weights = {};
     TmTurn start = spike->top;
     TmTurn end = spike->top;
     TmEdge high = spike->top.edge;
@@ -220,7 +220,7 @@ static void gather(TmSearch *search, Spikes *spikes, const Spike *example)
     Spike *end = spikes->data + spikes->len;
     TmCause cause = example->cause;
     guint32 frame = tm_cause_frame(&cause);
-    g_auto(TmValues) durations = {0};
+    g_auto(TmValues) durations = {};
     gboolean any_in_mid_life = FALSE;
 
     for (const Spike *spike = spikes->data; spike < end; spike++)
@@ -237,7 +237,7 @@ static void gather(TmSearch *search, Spikes *spikes, const Spike *example)
         if (!spike->height || !(is_own || (cause.is_focused && !spike->cause.is_focused)))
             continue;
 
-        TmRange range = {0};
+        TmRange range = {};
         gint64 bytes = spike->height / SPREADS >= spread ? measure_spike(search, spike, &range) : 0;
         gboolean explains = bytes >= MAX(spike->height / 10 * (is_own ? 5 : 6), TM_MIN_RISE);
         spike->height = is_own || explains ? 0 : spike->height;
@@ -266,7 +266,7 @@ static guint32 shared_frame(const Spike *spike)
 /* A frame that spikes for all its callers, or for many, does so by its own doing. */
 static void blame_shared_frames(const TmSearch *search, Spikes *spikes)
 {
-    g_auto(TmIntMap) calls = {0};
+    g_auto(TmIntMap) calls = {};
     g_autofree guint *n_callers = g_new0(guint, spikes->len ? search->calls->frames.len : 0);
 
     for (const Spike *spike = spikes->data; spike < spikes->data + spikes->len; spike++) {
@@ -286,7 +286,7 @@ static void blame_shared_frames(const TmSearch *search, Spikes *spikes)
 
 void tm_search_spikes(TmSearch *search)
 {
-    Spikes spikes = {0};
+    Spikes spikes = {};
 
     list_spikes(search, &spikes);
     for (gsize i = 0; i < spikes.len; i++)

@@ -38,7 +38,7 @@ static void place_samples(TmScope *scope, const TmTrace *trace, const TmTable *t
 void tm_survey_init(TmSurvey *survey, TmTrace *trace, TmTableKind kind)
 {
     const TmTable *table = trace->tables[kind];
-    g_auto(TmIntMap) scope_ids = {0};
+    g_auto(TmIntMap) scope_ids = {};
     g_autofree guint32 *scope_of_origin = g_new0(guint32, table->origins.len);
 
     *survey = (TmSurvey){trace, table};
@@ -130,8 +130,8 @@ void tm_survey_events(TmSurvey *survey, GCancellable *cancellable)
         survey->scopes.len == 1 ? tm_blocks_get(survey->trace, table->kind) : NULL;
     g_autofree Tracker *trackers = g_new(Tracker, survey->scopes.len);
     guint32 n_events = tm_edge_event(tm_table_end(table));
-    TmTurn peak = {0};
-    TmEdge edge = {0};
+    TmTurn peak = {};
+    TmEdge edge = {};
     gint64 total = 0;
 
     for (gsize i = 0; i < survey->scopes.len; i++)

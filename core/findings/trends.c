@@ -221,7 +221,7 @@ static void probe_never_freed(TmSearch *search, TmSlice slice)
  * whole first, since what happens at one moment has one cause. */
 void tm_search_trends(TmSearch *search)
 {
-    TmSlice by_frame = search->scope->kind == TM_SCOPE_ALLOCATOR ? (TmSlice){0} : search->all;
+    TmSlice by_frame = search->scope->kind == TM_SCOPE_ALLOCATOR ? (TmSlice){} : search->all;
 
     if (tm_scope_has_shape(search->scope)) {
         tm_search_frames(search, by_frame, probe_leak);

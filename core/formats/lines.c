@@ -63,7 +63,7 @@ gboolean tm_read_lines(TmSource *source, TmLinesFunc func, gpointer data, gboole
     g_autoptr(GAsyncQueue) empty = g_async_queue_new();
     g_autoptr(GAsyncQueue) full = g_async_queue_new();
     Pipeline pipeline = {source, empty, full};
-    Run runs[N_RUNS] = {0};
+    Run runs[N_RUNS] = {};
     gboolean ok = TRUE;
 
     tm_vector_reserve(&pipeline.unfinished, 1);

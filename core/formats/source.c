@@ -193,7 +193,7 @@ TmSource *tm_source_open(const char *path, const TmOpenOptions *options, GCancel
     g_autoptr(TmSource) source = g_new0(TmSource, 1);
 
     source->path = g_strdup(path);
-    source->options = options ? *options : (TmOpenOptions){0};
+    source->options = options ? *options : (TmOpenOptions){};
     g_set_object(&source->cancellable, cancellable);
     return open_file(source, error) ? g_steal_pointer(&source) : NULL;
 }
@@ -278,7 +278,7 @@ GBytes *tm_source_read_all(TmSource *source, GError **error)
         return file ? g_mapped_file_get_bytes(file) : NULL;
     }
 
-    g_auto(TmBytes) bytes = {0};
+    g_auto(TmBytes) bytes = {};
     for (gssize n = step; n == step; bytes.len += n) {
         tm_vector_reserve(&bytes, bytes.len + step);
         n = read_quietly(source, bytes.data + bytes.len, step, error);

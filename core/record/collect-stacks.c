@@ -18,7 +18,7 @@ static void forget_modules_in(TmRecordedThread *thread, guint64 start, guint64 e
 /* Without a build id, a file that is rebuilt during the recording would pass for the first one. */
 static gboolean is_first_build(TmCollector *collector, const char *path)
 {
-    struct stat status = {0};
+    struct stat status = {};
     guint32 key = tm_strings_intern(collector->strings, path, -1);
 
     stat(path, &status);

@@ -135,7 +135,7 @@ void tm_command_inject(TmCommand *command, int session_id)
 }
 
 /* Between fork and exec, so it makes only async-signal-safe calls. */
-static G_NORETURN void run_child(const TmCommand *command, int socket, const sigset_t *mask)
+[[noreturn]] static void run_child(const TmCommand *command, int socket, const sigset_t *mask)
 {
     const TmRecordingOptions *options = command->options;
     const char *path = strchr(options->argv[0], '/') ? options->argv[0] : command->path;

@@ -22,7 +22,7 @@ static void insert(TmMappings *mappings, TmMapping mapping, guint64 start, guint
 TmMappings *tm_mappings_new(TmMappings *original)
 {
     TmMappings *mappings = g_new(TmMappings, 1);
-    TmMapping part = {0};
+    TmMapping part = {};
 
     mappings->tree = g_tree_new_full(compare_ends, NULL, g_free, NULL);
     while (original && tm_mappings_find(original, part.end, G_MAXUINT64, &part))

@@ -16,7 +16,7 @@ static TmNodeSlot *find_slot(const TmNodeIndex *index, guint32 caller, guint32 l
 /* Slots are in the order of their hashes, so this reads and writes in sequence. */
 static void grow(TmNodeIndex *index)
 {
-    TmNodeIndex grown = {0};
+    TmNodeIndex grown = {};
 
     tm_vector_resize(&grown.slots, MAX(FIRST_N_SLOTS, 2 * index->slots.len));
     for (gsize i = 0; i < index->slots.len; i++) {

@@ -63,7 +63,7 @@ void tm_recording_result_clear(TmRecordingResult *result)
 {
     g_free(result->path);
     g_strfreev(result->notices);
-    *result = (TmRecordingResult){0};
+    *result = (TmRecordingResult){};
 }
 
 static void process_began(gpointer recording, guint32 process, GPid pid)
@@ -288,7 +288,7 @@ static gboolean run_without_write_signals(Recording *recording, GCancellable *ca
     pthread_sigmask(SIG_BLOCK, &signals, &before);
 
     gboolean succeeded = run(recording, cancellable, error);
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&signals, NULL, &(struct timespec){}) > 0)
         continue;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return succeeded;
@@ -301,7 +301,7 @@ gboolean tm_record(const TmRecordingOptions *options, TmRecordingResult *result,
     gboolean has_command = options->argv && options->argv[0];
     gboolean succeeded = FALSE;
 
-    *result = (TmRecordingResult){0};
+    *result = (TmRecordingResult){};
     g_return_val_if_fail(has_command || options->boot, FALSE);
     if ((!has_command || prepare_command(&recording, error)) && open_probes(&recording, error) &&
         create_file(&recording, error)) {

@@ -9,9 +9,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <stdalign.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

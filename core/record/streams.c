@@ -308,7 +308,7 @@ static void close_dead_streams(TmStreams *streams, guint64 given_until)
         streams->handler->closed(reader->thread, time_of(streams, reader->died_by));
         if (!reader->overwritten)
             give_back_block(streams->session, reader->tail);
-        *reader = (Reader){0};
+        *reader = (Reader){};
         streams->session->states[i] = TM_STREAM_FREE;
     }
 }

@@ -1,7 +1,6 @@
 /* The clock that stamps records. No GLib. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 

@@ -161,7 +161,7 @@ guint tm_block_map_apply(TmBlockMap *map, TmRun *run)
 
 void tm_block_map_free_all(TmBlockMap *map, TmTime time, TmFreedBy freed_by)
 {
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) rows = {};
 
     for (gsize i = 0; i < map->places.len; i++)
         if (map->places.data[i].stored)

@@ -116,9 +116,9 @@ void tm_commit_map_finish(TmCommitMap *map, TmTraceBuilder *trace)
 {
     TmTableBuilder *table = tm_trace_builder_table(trace, TM_TABLE_COMMIT);
     gsize n_ended = map->ended.len;
-    g_auto(TmIds) by_beginning = {0};
-    g_auto(TmValues) beginnings = {0};
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) by_beginning = {};
+    g_auto(TmValues) beginnings = {};
+    g_auto(TmIds) rows = {};
 
     for (GTreeNode *node = g_tree_node_first(map->live); node; node = g_tree_node_next(node))
         tm_vector_push(&map->ended, *(Piece *)g_tree_node_key(node));

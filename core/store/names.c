@@ -34,7 +34,7 @@ void tm_names_free(TmNames *names)
 
 TmLocationNames tm_names_get(const TmNames *names, guint32 location)
 {
-    return location < names->locations.len ? names->locations.data[location] : (TmLocationNames){0};
+    return location < names->locations.len ? names->locations.data[location] : (TmLocationNames){};
 }
 
 TmLocationNames *tm_names_edit(TmNames *names, guint32 location)

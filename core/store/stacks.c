@@ -37,7 +37,7 @@ guint32 tm_stacks_module(TmStacks *stacks, const TmModule *module)
     g_hash_table_insert(stacks->module_ids, g_steal_pointer(&key),
                         GUINT_TO_POINTER(stacks->modules.len));
     tm_vector_push(&stacks->modules, *module);
-    tm_vector_push(&stacks->location_ids, (TmIntMap){0});
+    tm_vector_push(&stacks->location_ids, (TmIntMap){});
     return stacks->modules.len - 1;
 }
 

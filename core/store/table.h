@@ -53,7 +53,7 @@ typedef struct {
 } TmOrigin;
 
 /* The time of what already existed when the trace began. */
-#define TM_TIME_BEFORE ((TmTime)-1)
+#define TM_TIME_BEFORE ((TmTime) - 1)
 #define TM_TIME_NEVER G_MAXINT64
 
 /* Half open: [from, to). */

@@ -126,7 +126,7 @@ static void order_by_time(TmTrace *trace, gpointer items, gsize n_items, gsize i
 static gboolean check_depths(const TmTrace *trace, GError **error)
 {
     const TmStacks *stacks = &trace->stacks;
-    g_auto(TmIds) depths = {0};
+    g_auto(TmIds) depths = {};
 
     tm_vector_resize(&depths, stacks->nodes.items.len);
     for (guint32 node = 1; node < depths.len; node++) {

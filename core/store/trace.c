@@ -55,7 +55,7 @@ void tm_trace_unref(TmTrace *trace)
 
 TmTrace *tm_trace_with_names(TmTrace *trace, TmNames *names)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&derived_lock);
+    [[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&derived_lock);
     TmTrace *named = g_atomic_rc_box_dup(sizeof *trace, trace);
 
     named->base = tm_trace_ref(trace->base ? trace->base : trace);
@@ -66,7 +66,7 @@ TmTrace *tm_trace_with_names(TmTrace *trace, TmNames *names)
 
 static TmDerived *find_derived(TmTrace *trace, const TmDerivation *derivation, guint variant)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&derived_lock);
+    [[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&derived_lock);
 
     for (TmDerived *derived = trace->derived; derived; derived = derived->next)
         if (derived->derivation == derivation && derived->variant == variant)
@@ -82,7 +82,7 @@ gpointer tm_trace_derive(TmTrace *trace, const TmDerivation *derivation, guint v
 {
     TmTrace *owner = trace->base && !derivation->uses_names ? trace->base : trace;
     TmDerived *derived = find_derived(owner, derivation, variant);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&derived->building);
+    [[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&derived->building);
 
     if (!derived->result)
         derived->result = derivation->build(owner, variant);

@@ -4,7 +4,7 @@
 
 void tm_tree_draft_init(TmPairs *draft, guint32 root_label)
 {
-    *draft = (TmPairs){0};
+    *draft = (TmPairs){};
     tm_vector_push(&draft->items, (TmPair){0, root_label});
 }
 
@@ -13,7 +13,7 @@ TmTree *tm_tree_new(TmPairs *draft, const TmStrings *labels, TmIds *nodes)
     TmTree *tree = g_new0(TmTree, 1);
     const TmPair *items = draft->items.data;
     gsize n = draft->items.len;
-    g_auto(TmIds) numbers = {0};
+    g_auto(TmIds) numbers = {};
 
     tm_pairs_seal(draft);
     tree->labels = labels;

@@ -24,7 +24,7 @@ static const TmNames *current_names(const Load *load)
 
 static Coverage measure_coverage(const TmNames *names, const TmIds *locations)
 {
-    Coverage coverage = {0};
+    Coverage coverage = {};
 
     for (gsize i = 0; i < locations->len; i++) {
         TmLocationNames known = tm_names_get(names, locations->data[i]);
@@ -71,7 +71,7 @@ static void load_module(Load *load, TmModuleSymbols *status, const TmIds *locati
 {
     const TmModule *module = &load->trace->stacks.modules.data[status->module];
     Coverage before = measure_coverage(load->trace->names, locations);
-    g_auto(TmSearchResult) result = {0};
+    g_auto(TmSearchResult) result = {};
 
     if (wants_symbols(load, module, before, locations->len))
         tm_symbol_search_open(load->search, module, from, to, &result);

@@ -11,9 +11,9 @@ void tm_spans_sort(TmSpans *spans)
     if (n_sorted >= spans->len)
         return;
 
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) starts = {0};
-    TmSpans sorted = {0};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) starts = {};
+    TmSpans sorted = {};
     for (gsize i = 0; i < spans->len; i++) {
         tm_vector_push(&order, i);
         /* Kernel addresses have the top bit set, and the sort is signed. */

@@ -66,7 +66,7 @@ static GBytes *fail_to_unpack(Archive *archive, GError **error)
 GBytes *tm_unpack(GBytes *bytes, guint index, GError **error)
 {
     g_autoptr(Archive) archive = open_archive(bytes);
-    g_auto(TmBytes) contents = {0};
+    g_auto(TmBytes) contents = {};
     guint64 limit =
         CLAMP((guint64)g_bytes_get_size(bytes) * 100, TM_FREE_EXPANSION, TM_MAX_SYMBOL_FILE);
     struct archive_entry *entry;

@@ -12,7 +12,7 @@
 /* Blocks live for a while, so that every range has all four kinds. */
 static NOINLINE void churn(unsigned number)
 {
-    static __thread void *kept[N_KEPT];
+    static thread_local void *kept[N_KEPT];
     void **slot = &kept[number * 2654435761U >> 20];
 
     free(*slot);

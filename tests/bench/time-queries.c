@@ -173,7 +173,7 @@ static int write_lifetimes(TmTrace *trace, const char *path)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    Bench bench = {0};
+    Bench bench = {};
     struct rusage usage;
 
     start(&bench);

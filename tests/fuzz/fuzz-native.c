@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
     const guint32 version = GUINT32_TO_LE(TM_NATIVE_VERSION);
     const guint8 *end = data + size;
-    TmBytes file = {0};
+    TmBytes file = {};
 
     tm_put_bytes(&file, TM_NATIVE_MAGIC, TM_NATIVE_MAGIC_SIZE);
     tm_put_bytes(&file, &version, sizeof version);

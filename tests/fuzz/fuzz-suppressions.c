@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         return 0;
 
     g_autoptr(TmStrings) patterns = tm_strings_new();
-    g_auto(TmIds) pattern_of_site = {0};
+    g_auto(TmIds) pattern_of_site = {};
     tm_suppressions_apply(trace, TM_TABLE_HEAP, patterns, &pattern_of_site);
     for (gsize site = 0; site < pattern_of_site.len; site++)
         g_assert_true(

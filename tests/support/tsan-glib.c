@@ -4,7 +4,7 @@
 #include <gio/gio.h>
 #include <sanitizer/tsan_interface.h>
 
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((typeof(&(name)))dlsym(RTLD_NEXT, #name))
 
 static gpointer acquired(gpointer item)
 {
@@ -66,7 +66,7 @@ gboolean g_cancellable_is_cancelled(GCancellable *cancellable)
     return REAL(g_cancellable_is_cancelled)(cancellable) && acquired(cancellable);
 }
 
-static _Thread_local GDestroyNotify clear_box;
+static thread_local GDestroyNotify clear_box;
 
 static void acquire_and_clear(gpointer box)
 {

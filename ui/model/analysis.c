@@ -271,7 +271,7 @@ static void follow_timeline(TmAnalysis *self)
 void tm_analysis_set_view(TmAnalysis *self, const TmView *view)
 {
     Job *running = self->work->running;
-    TmView copy = {0};
+    TmView copy = {};
 
     if (running && !running->command && !tm_view_groups_like(view, &running->query.view))
         g_cancellable_cancel(running->cancellable);

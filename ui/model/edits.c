@@ -75,7 +75,7 @@ guint32 tm_analysis_cursor_index(TmAnalysis *self)
 
 static TmLineId any_selected(const TmQuery *query)
 {
-    g_auto(TmValues) ids = {0};
+    g_auto(TmValues) ids = {};
 
     tm_id_set_list(&query->selected, &ids);
     return ids.len ? (TmLineId)ids.data[0] : 0;

@@ -11,7 +11,7 @@
 #define TM_TYPE_TIMELINE (tm_timeline_get_type())
 G_DECLARE_FINAL_TYPE(TmTimeline, tm_timeline, TM, TIMELINE, GObject)
 
-#define TM_NO_CURSOR ((TmTime)-1)
+#define TM_NO_CURSOR ((TmTime) - 1)
 
 typedef struct {
     TmRange whole;

@@ -182,7 +182,7 @@ TM_ACTION(choose_series, TmPanel)
 {
     const char *how = tm_action_text(parameter);
     TmQuery *query = &self->analysis->query;
-    g_auto(TmValues) selected = {0};
+    g_auto(TmValues) selected = {};
 
     tm_id_set_list(&query->selected, &selected);
     if (g_str_equal(how, "all"))

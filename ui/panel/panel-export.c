@@ -20,7 +20,7 @@ static gboolean write_export(gpointer data, GError **error)
 {
     const Export *export = data;
 
-    return g_file_set_contents(export->path, export->contents->str, (gssize) export->contents->len,
+    return g_file_set_contents(export->path, export->contents->str, (gssize)export->contents->len,
                                error);
 }
 

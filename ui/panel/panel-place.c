@@ -10,7 +10,7 @@
 static void save_ids(GKeyFile *places, const char *group, const char *key, const TmIdSet *set)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_auto(TmValues) ids = {0};
+    g_auto(TmValues) ids = {};
 
     if (set->count <= MAX_SAVED_IDS)
         tm_id_set_list(set, &ids);

@@ -196,7 +196,7 @@ static void list_heaps(TmPanel *self)
     const TmTrace *trace = self->analysis->trace;
     const TmTable *table = trace->tables[TM_TABLE_HEAP];
     g_autoptr(GMenu) menu = g_menu_new();
-    g_auto(TmIntMap) listed = {0};
+    g_auto(TmIntMap) listed = {};
 
     tm_menu_add(menu, "All Heaps", "panel.heap", "");
     for (gsize i = 0; i < table->origins.len && listed.count < MAX_LISTED_HEAPS; i++) {

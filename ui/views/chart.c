@@ -168,7 +168,7 @@ static void paint_line(const Plot *plot, const TmGraph *graph, const TmPixel *pi
     for (guint i = 0; i < graph->n_pixels; i++) {
         gint64 before = pixels[i ? i - 1 : 0].last;
         gint64 high = MAX(pixels[i].high, before), low = MIN(pixels[i].low, before);
-        spans[i] = high ? (Span){y_of(plot, high) - thickness + 1, y_of(plot, low) + 1} : (Span){0};
+        spans[i] = high ? (Span){y_of(plot, high) - thickness + 1, y_of(plot, low) + 1} : (Span){};
     }
     fill_spans(plot, graph, spans, colour, 1);
 }

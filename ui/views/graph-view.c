@@ -143,7 +143,7 @@ static void add_readings(TmGraphView *self, GString *out, TmTime time)
     gboolean stacked = self->analysis->picture.chart == TM_CHART_STACKED;
     int line_height = tm_layout_height(tm_text(self, "X", TM_TEXT_PLAIN, 100));
     int room = gtk_widget_get_height(GTK_WIDGET(self)) / line_height - 2;
-    gint64 bytes[TM_MAX_SERIES + 1] = {0};
+    gint64 bytes[TM_MAX_SERIES + 1] = {};
 
     for (gsize s = 0; s < graph->series.len; s++)
         bytes[s] = stacked ? graph->series.data[s].pixels[pixel].at_peak
@@ -319,7 +319,7 @@ static void clicked(TmGraphView *self, int n_presses, double x, double y)
     TmTime time = tm_range_time_at(times->range, fraction_at(self, x));
 
     if (time < times->selection.from || time >= times->selection.to)
-        tm_timeline_select(self->timeline, (TmRange){0});
+        tm_timeline_select(self->timeline, (TmRange){});
     else if (n_presses == 2)
         gtk_widget_activate_action(GTK_WIDGET(self), "tab.zoom-to-selection", NULL);
 }
@@ -364,7 +364,7 @@ static gboolean key_pressed(TmGraphView *self, guint key, guint code, GdkModifie
     else if (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter)
         gtk_widget_activate_action(GTK_WIDGET(self), "tab.zoom-to-selection", NULL);
     else if (key == GDK_KEY_Escape)
-        tm_timeline_select(self->timeline, (TmRange){0});
+        tm_timeline_select(self->timeline, (TmRange){});
     else
         return GDK_EVENT_PROPAGATE;
     return GDK_EVENT_STOP;

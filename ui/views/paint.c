@@ -9,7 +9,7 @@
 TmPalette tm_palette_of(gpointer widget)
 {
     GtkStyleContext *style = gtk_widget_get_style_context(widget);
-    TmPalette palette = {0};
+    TmPalette palette = {};
 
     gtk_style_context_get_color(style, &palette.text);
     gtk_style_context_lookup_color(style, "view_bg_color", &palette.background);

@@ -8,7 +8,7 @@
 static TmGraph *plan_series(TmExplorer *explorer, const TmQuery *query, guint n_pixels)
 {
     TmGraph *graph = tm_graph_new(query->range, n_pixels);
-    TmShares shares = {0};
+    TmShares shares = {};
 
     tm_legend_build(explorer->pivot, query, &explorer->colours, graph, &shares);
     tm_plot_update(&explorer->series_plot, explorer->pivot, &shares, graph->series.len);
@@ -19,9 +19,9 @@ static TmGraph *plan_series(TmExplorer *explorer, const TmQuery *query, guint n_
 /* Leaves `selection_plot` NULL if no group is selected. */
 static void plan_selection(TmExplorer *explorer, const TmQuery *query, TmIds *single_rows)
 {
-    g_auto(TmLines) lines = {0};
-    g_auto(TmIds) selected = {0};
-    TmShares shares = {0};
+    g_auto(TmLines) lines = {};
+    g_auto(TmIds) selected = {};
+    TmShares shares = {};
 
     if (query->selected.count) {
         tm_lines_in_sight(explorer->pivot, &query->expanded, &lines);
@@ -69,7 +69,7 @@ TmGraph *tm_explorer_graph(TmExplorer *explorer, const TmQuery *query, guint n_p
     for (guint i = 0; i < n_pixels; i++)
         graph->peak = MAX(graph->peak, graph->total[i].high);
 
-    g_auto(TmIds) singles = {0};
+    g_auto(TmIds) singles = {};
     plan_selection(explorer, query, &singles);
     for (gsize i = 0; i < singles.len; i++)
         tm_vector_push(&graph->selected_singles, bar_of(explorer, graph, singles.data[i], TRUE));
@@ -85,8 +85,8 @@ TmGraph *tm_explorer_graph(TmExplorer *explorer, const TmQuery *query, guint n_p
 /* Keeps the `limit` largest rows, in their order, and returns the size that another must exceed. */
 static gint64 keep_largest(const TmTable *table, TmIds *rows, guint limit)
 {
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) smallness = {0};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) smallness = {};
     gsize kept = 0;
 
     if (rows->len <= limit)
@@ -136,9 +136,9 @@ GArray *tm_explorer_bars(TmExplorer *explorer, const TmQuery *query, guint limit
 
     g_autoptr(TmGraph) graph = plan_series(explorer, query, 0);
     GArray *bars = g_array_new(FALSE, FALSE, sizeof(TmBar));
-    g_auto(TmIds) singles = {0};
-    g_auto(TmIdSet) selected_rows = {0};
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) singles = {};
+    g_auto(TmIdSet) selected_rows = {};
+    g_auto(TmIds) rows = {};
 
     plan_selection(explorer, query, &singles);
     for (gsize i = 0; i < singles.len; i++)

@@ -15,7 +15,7 @@ typedef struct {
 static void find_way_to_focus(Layout *layout, const TmFlame *previous, const TmIdSet *expanded,
                               TmLineId focus)
 {
-    g_auto(TmLines) lines = {0};
+    g_auto(TmLines) lines = {};
 
     for (guint32 at = previous ? tm_flame_find(previous, focus) : TM_NONE; at != TM_NONE;
          at = previous->boxes.data[at].parent)
@@ -42,10 +42,10 @@ static void add_box(Layout *layout, TmLine line, const TmTotals *totals, double 
 
 static void add_children(Layout *layout, TmLine line, guint32 parent, TmFlameBox box)
 {
-    g_auto(TmLines) children = {0};
+    g_auto(TmLines) children = {};
     g_autoptr(GArray) all_totals = g_array_new(FALSE, FALSE, sizeof(TmTotals));
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) names = {0};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) names = {};
     double sum = 0;
 
     tm_lines_children(layout->pivot, line, parent, &children);

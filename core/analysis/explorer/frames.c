@@ -76,9 +76,9 @@ GArray *tm_explorer_source_lines(TmExplorer *explorer, const TmQuery *query, TmL
                                  GCancellable *cancellable, GError **error)
 {
     const TmPivot *pivot = tm_explorer_pivot(explorer, query, cancellable, error);
-    g_auto(TmLines) lines = {0};
-    g_auto(TmIds) line_of_site = {0};
-    g_auto(TmIntMap) indexes = {0};
+    g_auto(TmLines) lines = {};
+    g_auto(TmIds) line_of_site = {};
+    g_auto(TmIntMap) indexes = {};
 
     if (!pivot)
         return NULL;
@@ -111,7 +111,7 @@ GArray *tm_explorer_source_lines(TmExplorer *explorer, const TmQuery *query, TmL
 static gboolean step_toward(const TmPivot *pivot, TmLine *line, TmSubject subject)
 {
     TmSlotRef ref = pivot->slot_of_class.data[tm_class_of_subject(pivot->classes, subject)];
-    g_auto(TmLines) children = {0};
+    g_auto(TmLines) children = {};
 
     tm_lines_children(pivot, *line, TM_NONE, &children);
     for (gsize i = 0; ref.kinds && i < children.len; i++) {
@@ -165,8 +165,8 @@ gboolean tm_explorer_rename(TmExplorer *explorer, TmTrace *trace, TmQuery *query
 {
     const TmPivot *old_pivot = tm_explorer_pivot(explorer, query, cancellable, error);
     TmPivot *pivot = old_pivot ? tm_pivot_new(trace, &query->view, cancellable, error) : NULL;
-    g_auto(TmQuery) old_query = {0};
-    g_auto(TmLines) lines = {0};
+    g_auto(TmQuery) old_query = {};
+    g_auto(TmLines) lines = {};
 
     if (!pivot)
         return FALSE;

@@ -10,10 +10,10 @@
 /* The children that have rows in the range, in the order of `view`, or heaviest first. */
 static void sorted_children(const TmPivot *pivot, const TmView *view, TmLine line, TmLines *sorted)
 {
-    g_auto(TmLines) children = {0};
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) sizes = {0};
-    g_auto(TmValues) values = {0};
+    g_auto(TmLines) children = {};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) sizes = {};
+    g_auto(TmValues) values = {};
 
     tm_lines_children(pivot, line, TM_NONE, &children);
     for (guint32 i = 0; i < children.len; i++) {
@@ -37,7 +37,7 @@ static void sorted_children(const TmPivot *pivot, const TmView *view, TmLine lin
 /* By the sum that the table is sorted on, else by size. */
 static gboolean step_to_heaviest(const TmPivot *pivot, TmColumn sort, TmLine *line)
 {
-    g_auto(TmLines) children = {0};
+    g_auto(TmLines) children = {};
     gint64 most = -1;
 
     sorted_children(pivot, NULL, *line, &children);
@@ -71,7 +71,7 @@ gboolean tm_explorer_open_top(TmExplorer *explorer, TmQuery *query, GCancellable
 static TmLineId largest_single(TmPivot *pivot, const TmLine *line)
 {
     TmGroups groups = {(TmGroup *)&line->group, 1};
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) rows = {};
     gsize largest = 0;
 
     tm_singles_prepare(pivot, &groups);
@@ -87,7 +87,7 @@ TmLineId tm_explorer_descend(TmExplorer *explorer, TmQuery *query, TmLineId id, 
                              GCancellable *cancellable, GError **error)
 {
     TmPivot *pivot = tm_explorer_pivot(explorer, query, cancellable, error);
-    g_auto(TmLines) lines = {0};
+    g_auto(TmLines) lines = {};
 
     if (!pivot)
         return 0;
@@ -176,7 +176,7 @@ static TmLine cursor_line(const Cursor *cursor)
 static gboolean cursor_enter(Cursor *cursor, gboolean at_last)
 {
     TmLine line = cursor_line(cursor);
-    Level level = {0};
+    Level level = {};
 
     sorted_children(cursor->pivot, cursor->view, line, &level.lines);
     if (!level.lines.len)
@@ -221,8 +221,8 @@ static void cursor_step(Cursor *cursor, gboolean backward)
 /* From a single row, or a line that the range has emptied, the search starts at the group above. */
 static void cursor_go_to(Cursor *cursor, const TmIdSet *expanded, TmLineId id)
 {
-    g_auto(TmLines) lines = {0};
-    g_auto(TmIdSet) way = {0};
+    g_auto(TmLines) lines = {};
+    g_auto(TmIdSet) way = {};
 
     tm_lines_in_sight(cursor->pivot, expanded, &lines);
 
@@ -300,7 +300,7 @@ gboolean tm_explorer_apply(TmExplorer *explorer, TmQuery *query, const TmFilter 
 {
     const TmPivot *pivot = tm_explorer_pivot(explorer, query, cancellable, error);
     g_autoptr(GString) scratch = g_string_new("");
-    g_auto(TmLines) lines = {0};
+    g_auto(TmLines) lines = {};
     guint n_opened = 0;
 
     if (!pivot)

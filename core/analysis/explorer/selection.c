@@ -6,7 +6,7 @@
 
 void tm_lines_selected(const TmLines *lines, const TmIdSet *selected, TmIds *indexes)
 {
-    g_auto(TmBytes) covered = {0};
+    g_auto(TmBytes) covered = {};
 
     tm_vector_resize(&covered, lines->len);
     for (guint32 i = 1; i < lines->len; i++) {
@@ -41,7 +41,7 @@ static TmFilter *tree_term(const TmPivot *pivot, const TmLines *lines, guint32 i
 {
     const TmKeyTree *keys = &pivot->key_tree;
     g_autoptr(GString) text = g_string_new("");
-    g_auto(TmIds) labels = {0};
+    g_auto(TmIds) labels = {};
 
     for (guint32 at = index; lines->data[at].key == keys->column; at = lines->data[at].parent)
         if (!lines->data[at].group.is_self)
@@ -97,9 +97,9 @@ TmFilter *tm_explorer_selection_filter(TmExplorer *explorer, const TmQuery *quer
 {
     const TmPivot *pivot = tm_explorer_pivot(explorer, query, cancellable, error);
     g_autoptr(GPtrArray) alternatives = g_ptr_array_new();
-    g_auto(TmLines) lines = {0};
-    g_auto(TmIds) selected = {0};
-    g_auto(TmIds) rows = {0};
+    g_auto(TmLines) lines = {};
+    g_auto(TmIds) selected = {};
+    g_auto(TmIds) rows = {};
 
     if (!pivot)
         return NULL;

@@ -58,7 +58,7 @@ static gpointer build(TmTrace *trace, guint kind)
     const TmTable *table = trace->tables[kind];
     TmBlocks *blocks = g_new0(TmBlocks, 1);
     gsize n_blocks = tm_edge_event(tm_table_end(table)) / tm_block_events(0);
-    TmEdge edge = {0};
+    TmEdge edge = {};
 
     tm_vector_push(&blocks->allocs_before, 0);
     for (gsize i = 0; i < n_blocks; i++) {

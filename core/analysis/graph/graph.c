@@ -46,7 +46,7 @@ typedef struct {
 static gpointer build_resident_steps(TmTrace *trace, guint unused)
 {
     ResidentSteps *steps = g_new0(ResidentSteps, 1);
-    g_auto(TmValues) of_process = {0};
+    g_auto(TmValues) of_process = {};
     gint64 total = 0;
 
     tm_vector_resize(&of_process, trace->processes.len);

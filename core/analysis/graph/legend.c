@@ -26,12 +26,12 @@ static void weigh_slots(TmPivot *pivot)
 {
     const TmTable *table = pivot->table;
     TmEdge end = tm_table_end(table);
-    g_auto(TmIds) moments = {0};
+    g_auto(TmIds) moments = {};
 
     /* Rows stand in for time, and a free's place among them is looked up by blocks of frees. */
     tm_vector_resize(&pivot->weight_before_slot, (gsize)tm_pivot_n_slots(pivot) + 1);
     tm_vector_resize(&moments, end.frees / 64 + 1);
-    for (TmEdge edge = {0}; tm_edge_event(edge) < tm_edge_event(end);) {
+    for (TmEdge edge = {}; tm_edge_event(edge) < tm_edge_event(end);) {
         guint32 n_frees = edge.frees;
         edge = tm_table_skip(table, edge, MIN(64, tm_edge_event(end) - tm_edge_event(edge)));
         for (guint32 block = (n_frees + 63) / 64; block * 64 < edge.frees; block++)
@@ -91,9 +91,9 @@ static void add_line(Legend *legend, TmLine line, double weight, gboolean enable
 
 static void add_children(Legend *legend, TmLine line, double weight, gboolean enabled)
 {
-    g_auto(TmLines) children = {0};
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) ranks = {0};
+    g_auto(TmLines) children = {};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) ranks = {};
 
     tm_lines_children(legend->pivot, line, TM_NONE, &children);
 
@@ -173,8 +173,8 @@ static void choose_colours(TmGraph *graph, const guint *preferred, TmIntMap *col
 /* Marks the heaviest listed leaves. */
 static void choose_leaves(const Legend *legend, TmBytes *chosen)
 {
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) ranks = {0};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) ranks = {};
 
     tm_vector_resize(chosen, legend->leaves.len);
     for (guint32 i = 0; i < legend->leaves.len; i++) {
@@ -191,8 +191,8 @@ void tm_legend_build(TmPivot *pivot, const TmQuery *query, TmIntMap *colours, Tm
                      TmShares *shares)
 {
     Legend legend = {pivot, query, graph};
-    g_auto(TmBytes) chosen = {0};
-    guint preferred[TM_MAX_SERIES] = {0};
+    g_auto(TmBytes) chosen = {};
+    guint preferred[TM_MAX_SERIES] = {};
 
     if (pivot->view.keys.len)
         add_children(&legend, tm_lines_root(pivot), 0, TRUE);

@@ -236,7 +236,7 @@ static void append_to_each_series(const TmPlot *plot, TmPixel *courses, const St
                                   TmCourse total)
 {
     const TmTable *table = plot->pivot->table;
-    TmCourse own[MAX_COURSES] = {0};
+    TmCourse own[MAX_COURSES] = {};
     TmPixel next[MAX_COURSES];
     gsize i = 0;
 
@@ -261,7 +261,7 @@ static void append_events(const TmPlot *plot, TmPixel *courses, int pyramid, TmE
 {
     const TmTable *table = plot->pivot->table;
     int only_series = pyramid < 0 ? -1 : plot->pyramids[pyramid].only_series;
-    TmCourse total = {0};
+    TmCourse total = {};
     Steps steps;
 
     tm_table_list_events(table, edge, steps.count = n_events, steps.rows, steps.signs);
@@ -413,7 +413,7 @@ gboolean tm_plot_draw(TmPlot *plot, TmRange range, guint n_pixels, TmPixel *cons
     const TmPivot *pivot = plot->pivot;
     guint n_courses = plot->n_series + 1;
     g_autofree TmPixel *courses = g_new0(TmPixel, (gsize)n_pixels * n_courses);
-    TmPixel start[MAX_COURSES] = {0};
+    TmPixel start[MAX_COURSES] = {};
 
     tm_parallel((n_pixels + PIXELS_PER_TASK - 1) / PIXELS_PER_TASK, draw_pixels,
                 &(Drawing){plot, range, n_pixels, courses, cancellable});

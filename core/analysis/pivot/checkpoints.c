@@ -50,7 +50,7 @@ static void sum_segment(guint index, gpointer data)
     TmEdge end = job->checkpoints->edges[index + 1];
     gsize most_survivors =
         (end.allocs - start.allocs) / 3 + tm_classes_count(job->classes) / 4 + 1024;
-    g_auto(TmIntMap) known = {0};
+    g_auto(TmIntMap) known = {};
 
     tm_vector_resize(&segment->allocated, tm_classes_count(job->classes));
 
@@ -96,7 +96,7 @@ TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes
         checkpoints->edges[i] =
             tm_table_skip(table, checkpoints->edges[i - 1],
                           tm_share(n_events, i, n) - tm_edge_event(checkpoints->edges[i - 1]));
-    checkpoints->edges[n] = n ? tm_table_end(table) : (TmEdge){0};
+    checkpoints->edges[n] = n ? tm_table_end(table) : (TmEdge){};
     tm_parallel(n, sum_segment, &job);
     if (job.too_varied)
         clear_segments(checkpoints);

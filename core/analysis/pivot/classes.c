@@ -6,7 +6,7 @@ static inline TmClasses *number_sites(const guint32 *sites, const TmIds *groups,
                                       gconstpointer data)
 {
     TmClasses *classes = g_new0(TmClasses, 1);
-    g_auto(TmPairs) pairs = {0};
+    g_auto(TmPairs) pairs = {};
 
     classes->sites = sites;
     tm_vector_resize(&classes->of_site, groups->len);

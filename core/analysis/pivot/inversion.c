@@ -5,7 +5,7 @@
 /* Replaces ranks by those of (rank, the ancestor's rank), and returns how many differ. */
 static gsize double_ranks(TmIds *ranks, gsize n_ranks, const TmIds *ancestors, TmIds *order)
 {
-    g_auto(TmValues) pairs = {0};
+    g_auto(TmValues) pairs = {};
     gsize n_distinct = 0;
 
     tm_vector_resize(&pairs, ranks->len);
@@ -25,8 +25,8 @@ static void rank_paths(const TmTree *tree, TmIds *ranks)
 {
     gsize n_nodes = tm_tree_n_nodes(tree);
     gsize n_ranks = tm_strings_count(tree->labels);
-    g_auto(TmIds) ancestors = {0};
-    g_auto(TmIds) order = {0};
+    g_auto(TmIds) ancestors = {};
+    g_auto(TmIds) order = {};
 
     tm_vector_resize(ranks, n_nodes);
     tm_vector_resize(&ancestors, n_nodes);

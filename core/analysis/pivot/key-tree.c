@@ -3,7 +3,7 @@
 static void root_at_focus(TmKeyTree *keys, guint32 focus)
 {
     const TmTree *calls = keys->tree;
-    g_auto(TmIds) nodes = {0};
+    g_auto(TmIds) nodes = {};
     TmPairs draft;
 
     /* No stack with the focus frame maps to the root, so 0 can stand for the others meanwhile. */

@@ -18,7 +18,7 @@ TmLine tm_lines_root(const TmPivot *pivot)
 
 void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLines *children)
 {
-    TmGroups groups = {0};
+    TmGroups groups = {};
 
     tm_pivot_children(pivot, &line.group, &groups);
     if (!groups.len)
@@ -65,7 +65,7 @@ guint32 tm_lines_find(const TmLines *lines, TmLineId id)
 
 void tm_lines_singles(const TmPivot *pivot, const TmLines *lines, const TmIdSet *ids, TmIds *rows)
 {
-    g_auto(TmValues) listed = {0};
+    g_auto(TmValues) listed = {};
 
     tm_id_set_list(ids, &listed);
     for (gsize i = 0; i < lines->len; i++) {

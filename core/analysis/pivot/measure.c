@@ -38,7 +38,7 @@ static void link_groups(Job *job)
 {
     const TmForest *forest = job->forest;
     gsize n = forest->groups.len;
-    g_auto(TmIds) n_children = {0};
+    g_auto(TmIds) n_children = {};
 
     tm_vector_resize(&n_children, n);
     tm_vector_resize(&job->leaves, (gsize)tm_pivot_n_slots(job->pivot) * TM_N_KINDS);
@@ -92,7 +92,7 @@ static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32
     }
     for (guint32 i = 0; i < n_events;) {
         guint64 way = ways[i];
-        TmCourse run = {0};
+        TmCourse run = {};
         for (; i < n_events && ways[i] == way; i++)
             tm_course_step(&run, tm_table_size(table, rows[i]) * signs[i]);
         for (guint32 group = way; group != TM_NONE; group = next_above(job, group, way >> 32))
@@ -142,7 +142,7 @@ static void measure_rows(const Job *job, TmColumn column, gint64 *values)
 {
     const TmPivot *pivot = job->pivot;
     gboolean sums = tm_column_info(column)->sums;
-    g_auto(TmBytes) seen = {0};
+    g_auto(TmBytes) seen = {};
 
     tm_vector_resize(&seen, job->forest->groups.len);
     for (gsize i = 0; i < seen.len; i++)

@@ -18,8 +18,8 @@ static int compare_texts(gconstpointer a, gconstpointer b, gpointer texts)
 /* Each distinct text is compared only with the other distinct ones. */
 static void rank_texts(const TmIds *ids, gint64 *values, const TmStrings *texts)
 {
-    g_auto(TmIntMap) ranks = {0};
-    g_auto(TmIds) distinct = {0};
+    g_auto(TmIntMap) ranks = {};
+    g_auto(TmIds) distinct = {};
 
     for (gsize i = 0; i < ids->len; i++)
         if (values[ids->data[i]] != TM_NO_VALUE &&
@@ -38,9 +38,9 @@ static void rank_texts(const TmIds *ids, gint64 *values, const TmStrings *texts)
 static void rank_nodes(const TmIds *ids, gint64 *values, const TmTree *tree)
 {
     guint32 n_nodes = tm_tree_n_nodes(tree);
-    g_auto(TmIds) by_name = {0};
-    g_auto(TmValues) ranks = {0};
-    g_auto(TmIds) taken = {0};
+    g_auto(TmIds) by_name = {};
+    g_auto(TmValues) ranks = {};
+    g_auto(TmIds) taken = {};
 
     tm_vector_resize(&taken, n_nodes);
     tm_vector_push(&ranks, 0);
@@ -87,8 +87,8 @@ void tm_order_by(TmIds *ids, gint64 *values, const TmCells *cells, TmColumn colu
 
 void tm_order_rows(TmIds *rows, const TmPivot *pivot, TmColumn column, gboolean ascending)
 {
-    g_auto(TmIds) order = {0};
-    g_auto(TmValues) values = {0};
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) values = {};
 
     if (!column)
         return;

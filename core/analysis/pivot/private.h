@@ -20,7 +20,7 @@ typedef struct {
     guint32 slot : 26;
 } TmSlotRef;
 
-G_STATIC_ASSERT(TM_MAX_GROUPS < 1 << 26);
+static_assert(TM_MAX_GROUPS < 1 << 26);
 
 typedef struct {
     gint64 size[TM_N_KINDS];

@@ -13,7 +13,7 @@ void tm_singles_prepare(TmPivot *pivot, const TmGroups *groups)
 {
     g_autoptr(GHashTable) old = pivot->row_lists;
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
-    g_auto(TmIds) list_of_slot = {0};
+    g_auto(TmIds) list_of_slot = {};
     guint32 low = TM_NONE;
     guint32 high = 0;
 

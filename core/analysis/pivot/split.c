@@ -168,7 +168,7 @@ static void merge_part(Job *job, guint index)
     const TmIds *first_rows = &job->parts[index].first_rows;
     TmIds *class_of_row = &job->classes->of_row;
     gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
-    g_auto(TmIds) merged = {0};
+    g_auto(TmIds) merged = {};
 
     tm_vector_resize(&merged, first_rows->len);
     for (gsize i = 0; i < merged.len; i += BATCH)

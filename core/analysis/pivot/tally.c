@@ -154,7 +154,7 @@ static void find_lasting_rows(const Move *move, guint part, TmIds *found)
 static void describe_lasting_rows(Move *move, guint part)
 {
     const TmPivot *pivot = move->pivot;
-    g_auto(TmIds) rows = {0};
+    g_auto(TmIds) rows = {};
 
     find_lasting_rows(move, part, &rows);
     tm_vector_resize(&move->lasting[part], rows.len);
@@ -181,14 +181,14 @@ static inline TmAmount take_allocated(const Move *move, guint32 class_id)
 {
     TmAmount *left = &move->pivot->crossed[0].data[class_id];
     TmAmount *right = &move->pivot->crossed[1].data[class_id];
-    TmAmount through = move->through ? move->through[class_id] : (TmAmount){0};
-    TmAmount before = move->before ? move->before[class_id] : (TmAmount){0};
+    TmAmount through = move->through ? move->through[class_id] : (TmAmount){};
+    TmAmount before = move->before ? move->before[class_id] : (TmAmount){};
     TmAmount sum = {through.size - before.size + left->size + right->size,
                     through.count - before.count + left->count + right->count};
 
     /* Pages that are only read take no memory. */
     if (left->count | right->count)
-        *left = *right = (TmAmount){0};
+        *left = *right = (TmAmount){};
     return sum;
 }
 
@@ -211,7 +211,7 @@ static void restart_blocks(guint task, gpointer data)
     guint32 last = MIN(first + BLOCKS_PER_TASK * TM_SLOT_BLOCK, tm_pivot_n_slots(pivot));
 
     for (guint32 slot = first; slot < last; slot++) {
-        TmAmount sum = {0};
+        TmAmount sum = {};
         for (guint32 i = pivot->slot_starts.data[slot]; i < pivot->slot_starts.data[slot + 1];
              i++) {
             guint32 class_id = pivot->kept.data[i];
@@ -334,7 +334,7 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
     pivot->span = span;
 
     for (guint lane = 0; lane < TM_N_LANES; lane++) {
-        TmTally sum = {0};
+        TmTally sum = {};
         for (gsize block = 0; block < pivot->blocks[lane].len; block++) {
             pivot->before_blocks[lane].data[block] = sum;
             add_tally(&sum, &pivot->blocks[lane].data[block], 1);
@@ -379,7 +379,7 @@ TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
 {
     guint32 first_block = (group->first + TM_SLOT_BLOCK - 1) / TM_SLOT_BLOCK;
     guint32 last_block = group->last / TM_SLOT_BLOCK;
-    TmTotals totals = {0};
+    TmTotals totals = {};
 
     if (group->last - group->first == 1) {
         add_to_totals(&totals, group, pivot->slot_lanes.data[group->first],
@@ -387,7 +387,7 @@ TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
         return totals;
     }
 
-    TmTally sums[TM_N_LANES] = {0};
+    TmTally sums[TM_N_LANES] = {};
     if (first_block < last_block) {
         add_slots(pivot, group->first, first_block * TM_SLOT_BLOCK, sums);
         add_slots(pivot, last_block * TM_SLOT_BLOCK, group->last, sums);

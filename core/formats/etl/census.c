@@ -62,7 +62,7 @@ static EtlProvider *find_provider(EtlCensus *census, const guint8 *guid)
     if (id == TM_NONE) {
         id = census->providers.len;
         tm_int_map_put(&census->provider_ids, key, id);
-        tm_vector_push(&census->providers, (EtlProvider){0});
+        tm_vector_push(&census->providers, (EtlProvider){});
         memcpy(census->providers.data[id].guid, guid, ETL_GUID_SIZE);
     }
     return &census->providers.data[id];

@@ -103,7 +103,7 @@ void etl_heaps_add(EtlHeaps *heaps, const EtlEvent *event)
 
 void etl_heaps_exit(EtlHeaps *heaps, guint32 process, TmTime time)
 {
-    g_auto(TmIds) ids = {0};
+    g_auto(TmIds) ids = {};
 
     if (process < heaps->by_process.len)
         tm_int_map_list(&heaps->by_process.data[process], &ids);

@@ -13,7 +13,7 @@ void etl_history_add(EtlHistory *history, guint64 id, TmTime time, EtlEdge edge,
 
     if (!list) {
         tm_int_map_put(&history->lists_by_id, id, history->lists.len);
-        tm_vector_push(&history->lists, (EtlMeanings){0});
+        tm_vector_push(&history->lists, (EtlMeanings){});
         list = &history->lists.data[history->lists.len - 1];
     }
     tm_vector_push(list, (EtlMeaning){time, value, edge});

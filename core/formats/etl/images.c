@@ -169,8 +169,8 @@ EtlImages *etl_images_new(EtlSystem *system, const EtlScan *scan)
 {
     EtlImages *images = g_new(EtlImages, 1);
     const EtlOrder *records = &scan->records;
-    g_auto(TmIntMap) pdbs = {0};
-    g_auto(TmIntMap) loaded = {0};
+    g_auto(TmIntMap) pdbs = {};
+    g_auto(TmIntMap) loaded = {};
 
     *images =
         (EtlImages){system, scan, system->builder->trace, g_ptr_array_new_with_free_func(g_free)};

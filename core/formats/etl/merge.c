@@ -58,10 +58,10 @@ static inline void heap_replace_top(Runs *heap, Run run)
 
 void etl_merge(const EtlSpan *spans, gsize n_spans, gsize item_size, EtlOrder *order)
 {
-    Runs runs = {0};
-    Runs heap = {0};
-    g_auto(TmIds) by_start = {0};
-    g_auto(TmValues) starts = {0};
+    Runs runs = {};
+    Runs heap = {};
+    g_auto(TmIds) by_start = {};
+    g_auto(TmValues) starts = {};
 
     for (gsize i = 0; i < n_spans; i++)
         find_runs(spans[i], item_size, &runs);

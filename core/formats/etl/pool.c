@@ -142,7 +142,7 @@ void etl_pool_add(EtlPool *pool, const EtlEvent *event)
     guint32 id = number(&pool->pools_by_session, event->session);
 
     if (G_UNLIKELY(id == pool->pools.len)) {
-        tm_vector_push(&pool->pools, (TmBlockMap){0});
+        tm_vector_push(&pool->pools, (TmBlockMap){});
         tm_block_map_init(&pool->pools.data[id], pool->context.builder, TM_TABLE_POOL);
     }
     if (event->hook == ETL_POOL_FREE || event->hook == ETL_SESSION_POOL_FREE)

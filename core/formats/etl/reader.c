@@ -88,7 +88,7 @@ static gboolean check_expansion(const EtlBuffers *buffers, GError **error)
 static gboolean scan_files(TmSource *source, EtlScan *scan, TmTraceBuilder *builder, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)etl_file_free);
-    EtlBuffers buffers = {0};
+    EtlBuffers buffers = {};
     double progress = 0;
 
     if (!find_files(source, files, &progress, builder, error))
@@ -151,8 +151,8 @@ static gboolean read_etl(TmSource *source, TmTraceBuilder *builder, GError **err
 {
     const char *tags_path = tm_source_options(source)->pool_tags;
     g_autoptr(EtlPoolTags) tags = tags_path ? etl_pool_tags_load(tags_path, builder, error) : NULL;
-    g_auto(EtlScan) scan = {0};
-    g_auto(EtlSystem) system = {0};
+    g_auto(EtlScan) scan = {};
+    g_auto(EtlSystem) system = {};
 
     if ((tags_path && !tags) || !scan_files(source, &scan, builder, error))
         return FALSE;

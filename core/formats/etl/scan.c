@@ -21,7 +21,7 @@ static void merge_stream(guint stream, gpointer data)
 {
     EtlScan *scan = data;
     EtlOrder *orders[ETL_N_STREAMS] = {&scan->events, &scan->pieces, &scan->records};
-    TM_VECTOR(EtlSpan) spans = {0};
+    TM_VECTOR(EtlSpan) spans = {};
 
     for (gsize round = 0; round < scan->scanners[0].round_ends[stream].len; round++) {
         for (guint i = 0; i < scan->n_scanners; i++) {

@@ -36,7 +36,7 @@ static Thread *add_thread(Join *join, guint64 key)
     if (thread)
         return thread;
     tm_int_map_put(&join->thread_ids, key, join->threads.len);
-    tm_vector_push(&join->threads, (Thread){0});
+    tm_vector_push(&join->threads, (Thread){});
     return &join->threads.data[join->threads.len - 1];
 }
 
@@ -55,8 +55,8 @@ static gboolean is_definition(const EtlStackPiece *piece)
 /* A key is defined after its uses and then reused, so walk backward. */
 static guint64 resolve_keys(const EtlOrder *pieces)
 {
-    g_auto(TmIntMap) definitions = {0};
-    TM_VECTOR(EtlStack) stacks = {0};
+    g_auto(TmIntMap) definitions = {};
+    TM_VECTOR(EtlStack) stacks = {};
     guint64 n_undefined = 0;
 
     for (gsize i = pieces->len; i-- > 0;) {
@@ -67,7 +67,7 @@ static guint64 resolve_keys(const EtlOrder *pieces)
         } else if (piece->hook != ETL_STACK) {
             guint32 id = tm_int_map_get(&definitions, piece->key);
             n_undefined += id >= stacks.len;
-            piece->stack = id < stacks.len ? stacks.data[id] : (EtlStack){0};
+            piece->stack = id < stacks.len ? stacks.data[id] : (EtlStack){};
         }
     }
     tm_vector_clear(&stacks);
@@ -149,7 +149,7 @@ static void join_piece(Join *join, const EtlStackPiece *piece)
 
 void etl_join_stacks(EtlScan *scan, TmTraceBuilder *builder)
 {
-    Join join = {0};
+    Join join = {};
 
     for (gsize i = 0; i < scan->events.len; i++) {
         EtlEvent *event = etl_order_walk(&scan->events, i);

@@ -58,7 +58,7 @@ static gboolean read_members(Zip *zip, GPtrArray *files, GError **error)
     int status;
 
     while ((status = archive_read_next_header(zip->archive, &entry)) != ARCHIVE_EOF) {
-        g_auto(TmBytes) bytes = {0};
+        g_auto(TmBytes) bytes = {};
         g_autoptr(GError) cause = NULL;
 
         if (status < ARCHIVE_WARN) {

@@ -57,7 +57,7 @@ static inline void allocate(Reader *reader, Kind *kind)
 
     if (block == TM_NONE) {
         block = reader->blocks.len;
-        tm_vector_push(&reader->blocks, (Block){0});
+        tm_vector_push(&reader->blocks, (Block){});
     } else {
         reader->spare_block = reader->blocks.data[block].older;
     }
@@ -150,13 +150,13 @@ static guint32 module_at(Reader *reader, const char *path)
 static gboolean read_address(Reader *reader, const char **at)
 {
     TmNames *names = reader->trace->names;
-    TM_VECTOR(TmSymbol) symbols = {0};
+    TM_VECTOR(TmSymbol) symbols = {};
     guint64 address = 0;
     guint32 path = 0;
     gboolean ok = tm_take_hex(at, &address) && take_string(reader, at, &path);
 
     while (ok && !at_line_end(*at)) {
-        TmSymbol symbol = {0};
+        TmSymbol symbol = {};
         guint64 line = 0;
         ok =
             take_string(reader, at, &symbol.function) &&

@@ -52,7 +52,7 @@ void tm_pool_writer_free(TmPoolWriter *writer)
 
 void tm_pool_writer_flush(TmPoolWriter *writer)
 {
-    g_auto(TmBytes) content = {0};
+    g_auto(TmBytes) content = {};
 
     for (guint i = 0; i < N_LISTS; i++) {
         if (writer->lists[i].len)
@@ -253,7 +253,7 @@ static guint64 process_key(const TmTrace *trace, const TmProcess *process)
 
 static void find_processes(const Pool *pool, TmTrace *trace, guint32 *processes)
 {
-    g_auto(TmIntMap) known = {0};
+    g_auto(TmIntMap) known = {};
 
     for (guint32 i = 0; i < trace->processes.len; i++)
         tm_int_map_put(&known, process_key(trace, &trace->processes.data[i]), i);

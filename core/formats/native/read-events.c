@@ -214,8 +214,8 @@ static gboolean read_event(Events *events, const Origin *origin, TmEventKind kin
     return TRUE;
 }
 
-G_STATIC_ASSERT(TM_EVENT_ALLOCATE == 0 && TM_EVENT_FREE == TM_FREED_BY_FREE + 1 &&
-                TM_EVENT_REALLOC_FREE == TM_FREED_BY_REALLOC + 1);
+static_assert(TM_EVENT_ALLOCATE == 0 && TM_EVENT_FREE == TM_FREED_BY_FREE + 1 &&
+              TM_EVENT_REALLOC_FREE == TM_FREED_BY_REALLOC + 1);
 
 /* Reads at most `most` of a heap's allocations and frees at once, and returns how many. */
 static guint read_run(Events *events, const Origin *origin, const guint8 *kinds, gsize most,

@@ -166,7 +166,7 @@ static gboolean read_version(TmSource *source, GError **error)
     struct {
         char magic[TM_NATIVE_MAGIC_SIZE];
         guint32 version;
-    } head = {0};
+    } head = {};
 
     if (tm_source_read(source, &head, sizeof head, error) < 0)
         return FALSE;

@@ -42,7 +42,7 @@ static void end_piece(TmResidentSnapshot *snapshot)
     if (!snapshot->pages.len)
         return;
     if (!snapshot->chunks.len || snapshot->chunks.data[snapshot->chunks.len - 1].len > CHUNK_SIZE)
-        tm_vector_push(&snapshot->chunks, (TmBytes){0});
+        tm_vector_push(&snapshot->chunks, (TmBytes){});
 
     TmBytes *out = &snapshot->chunks.data[snapshot->chunks.len - 1];
     tm_put_bytes(out, snapshot->mapping.data, snapshot->mapping.len);
@@ -73,7 +73,7 @@ void tm_resident_snapshot_page(TmResidentSnapshot *snapshot, guint64 number, TmP
 void tm_resident_snapshot_write(TmResidentSnapshot *snapshot, TmNativeWriter *file,
                                 const char *name)
 {
-    g_auto(TmBytes) head = {0};
+    g_auto(TmBytes) head = {};
 
     end_piece(snapshot);
     tm_put_number(&head, snapshot->time);
@@ -237,7 +237,7 @@ static void add_pages(Resident *resident, TmTraceBuilder *builder, guint32 snaps
     const Snapshot *snapshot = &resident->snapshots.data[snapshot_id];
     TmTableBuilder *table = tm_trace_builder_table(builder, TM_TABLE_RESIDENT);
     TmCursor in = {resident->pages.data + mapping->start, resident->pages.data + mapping->end};
-    guint32 sites_plus_one[TM_N_PAGE_CATEGORIES][TM_N_PAGE_LISTS] = {0};
+    guint32 sites_plus_one[TM_N_PAGE_CATEGORIES][TM_N_PAGE_LISTS] = {};
 
     if (mapping->process == TM_NONE && resident->kernel == TM_NONE)
         resident->kernel = tm_trace_builder_process(builder, 0, "kernel");
@@ -271,7 +271,7 @@ static void add_pages(Resident *resident, TmTraceBuilder *builder, guint32 snaps
 
 static void add_snapshots(Resident *resident, TmTraceBuilder *builder)
 {
-    g_auto(TmIds) order = {0};
+    g_auto(TmIds) order = {};
     guint32 n_ended = 0;
 
     for (guint32 id = 0; id < resident->snapshots.len; id++)

@@ -112,7 +112,7 @@ static void write_chunk(TmNativeWriter *writer, const char *type, const TmBytes 
 /* Columns follow a list of their lengths. They are emptied. */
 static void write_columns(TmNativeWriter *writer, const char *type, TmBytes *columns, guint n)
 {
-    g_auto(TmBytes) lengths = {0};
+    g_auto(TmBytes) lengths = {};
     TmBytes parts[TM_N_EVENT_COLUMNS + 1];
 
     for (guint i = 0; i < n; i++) {
@@ -157,7 +157,7 @@ static void write_locations(TmNativeWriter *writer)
 static void write_nodes(TmNativeWriter *writer)
 {
     gsize n_nodes = writer->stacks.nodes.items.len;
-    TmBytes columns[2] = {0};
+    TmBytes columns[2] = {};
 
     while (writer->n_nodes_stored < n_nodes) {
         guint32 node = writer->n_nodes_stored++;
@@ -248,7 +248,7 @@ TmNativeWriter *tm_native_writer_new(const char *path, gboolean overwrite, int m
 
 gboolean tm_native_writer_finish(TmNativeWriter *writer, TmTime duration, GError **error)
 {
-    g_auto(TmBytes) content = {0};
+    g_auto(TmBytes) content = {};
 
     tm_native_writer_flush(writer);
     tm_put_number(&content, MAX(duration, 0));
@@ -285,7 +285,7 @@ void tm_native_writer_flush(TmNativeWriter *writer)
     write_definitions(writer);
     if (writer->columns[TM_EVENT_COLUMN_KIND].len)
         write_columns(writer, "EVTS", writer->columns, TM_N_EVENT_COLUMNS);
-    writer->base = (EventBase){0};
+    writer->base = (EventBase){};
 }
 
 gboolean tm_native_writer_failed(const TmNativeWriter *writer)
@@ -442,7 +442,7 @@ GStrv tm_native_writer_list_notices(const TmNativeWriter *writer)
 
 guint32 tm_native_writer_origin(TmNativeWriter *writer, const TmNativeOrigin *origin)
 {
-    g_auto(TmBytes) record = {0};
+    g_auto(TmBytes) record = {};
     gpointer known;
 
     tm_put_number(&record, origin->space);

@@ -9,18 +9,9 @@ typedef struct {
     const char *name; /* where it is not our title */
 } WpaColumn;
 
-#define COMMIT(column, ...)                                                                        \
-    {                                                                                              \
-        TM_TABLE_COMMIT, TM_COLUMN_##column, __VA_ARGS__                                           \
-    }
-#define HEAP(column, ...)                                                                          \
-    {                                                                                              \
-        TM_TABLE_HEAP, TM_COLUMN_##column, __VA_ARGS__                                             \
-    }
-#define RESIDENT(column, ...)                                                                      \
-    {                                                                                              \
-        TM_TABLE_RESIDENT, TM_COLUMN_##column, __VA_ARGS__                                         \
-    }
+#define COMMIT(column, ...) {TM_TABLE_COMMIT, TM_COLUMN_##column, __VA_ARGS__}
+#define HEAP(column, ...) {TM_TABLE_HEAP, TM_COLUMN_##column, __VA_ARGS__}
+#define RESIDENT(column, ...) {TM_TABLE_RESIDENT, TM_COLUMN_##column, __VA_ARGS__}
 
 static const char *const table_guids[TM_N_TABLES] = {
     [TM_TABLE_COMMIT] = "e6a4a964-3a87-46ef-9762-f9d9b9208051",

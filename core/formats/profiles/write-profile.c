@@ -134,7 +134,7 @@ static void add_view(xmlNode *views, const TmProfileTab *tab)
 
 static void add_schemas(xmlNode *schemas, const GPtrArray *presets)
 {
-    xmlNode *of_table[TM_N_TABLES] = {0};
+    xmlNode *of_table[TM_N_TABLES] = {};
 
     for (guint i = 0; i < presets->len; i++) {
         const TmPreset *preset = presets->pdata[i];

@@ -196,7 +196,7 @@ static gboolean read_processor(Boot *boot, int cpu, TmTime until, GError **error
     gsize page_size = (gsize)getpagesize() << 7;
     g_autofree guint8 *page = g_malloc0(page_size);
     struct kbuffer *parser = kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST, KBUFFER_ENDIAN_SAME_AS_HOST);
-    Waiting contexts[CONTEXT_FLAGS + 1] = {0};
+    Waiting contexts[CONTEXT_FLAGS + 1] = {};
     unsigned long long time = 0;
 
     for (gboolean first = TRUE; (TmTime)time < until && read(fd, page, page_size) > 0;) {

@@ -22,8 +22,8 @@ void tm_kernel_events_release(TmKernelEvents *events, TmTime limit, TmKernelEven
                               gpointer data)
 {
     TmKernelEvent *all = events->events.data;
-    g_auto(TmValues) times = {0};
-    g_auto(TmIds) order = {0};
+    g_auto(TmValues) times = {};
+    g_auto(TmIds) order = {};
     gsize n_kept = 0;
 
     for (guint32 i = 0; i < events->events.len; i++) {

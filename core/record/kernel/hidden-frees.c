@@ -122,7 +122,7 @@ static int call_bpf(enum bpf_cmd command, union bpf_attr *attr)
 
 static int load_program(void (*write_body)(Program *, int), int outputs)
 {
-    Program program = {0};
+    Program program = {};
     union bpf_attr attr;
 
     emit_with_register(&program, BPF_MOV, CONTEXT, BPF_REG_1);

@@ -53,7 +53,7 @@ static TmKernelImages *read_modules(int kallsyms)
 static gpointer watch(gpointer data)
 {
     TmModuleWatcher *watcher = data;
-    g_auto(TmBytes) records = {0};
+    g_auto(TmBytes) records = {};
     int kallsyms = open_near_modules(watcher);
 
     while (tm_perf_rings_wait(watcher->rings, -1, watcher->stop)) {

@@ -1,7 +1,5 @@
 #include "record/preload/allocator-functions.h"
 
-#include <stdbool.h>
-
 const TmAllocatorFunction tm_standard_functions[] = {
     {"malloc", TM_CALL_ALLOCATE, .size = 1},
     {"calloc", TM_CALL_ALLOCATE, .count = 1, .size = 2},
@@ -12,7 +10,7 @@ const TmAllocatorFunction tm_standard_functions[] = {
     {"posix_memalign", TM_CALL_ALLOCATE_INTO, .block = 1, .size = 3},
     {"realloc", TM_CALL_REALLOCATE, .block = 1, .size = 2},
     {"free", TM_CALL_FREE, .block = 1},
-    {0},
+    {},
 };
 
 #define ALLOCATE(name, ...) {name, TM_CALL_ALLOCATE, __VA_ARGS__},
@@ -87,6 +85,6 @@ const TmAllocatorFunction tm_special_functions[] = {
     /* It may end by jumping to mi_free() with a block of its own. */
     {"mi_heap_delete", TM_CALL_OTHER},
     {"mi_heap_destroy", TM_CALL_DESTROY_HEAP},
-    {0},
+    {},
 };
 /* clang-format on */

@@ -302,7 +302,7 @@ TmRule tm_rule_read(const uint8_t *index, uintptr_t return_address)
     /* A call can be its function's last instruction. */
     uintptr_t address = return_address - 1;
     const IndexRow *found = search_index(index, address);
-    Parser parser = {0};
+    Parser parser = {};
 
     if (!found)
         return frame_pointer;

@@ -4,6 +4,7 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <malloc.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 #include "record/preload/heap-records.h"
@@ -14,7 +15,7 @@
     X(calloc)                                                                                      \
     X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)
 
-#define DECLARE(name) __typeof__(name) *(name);
+#define DECLARE(name) typeof(name) *(name);
 #define RESOLVE(name) real.name = dlsym(RTLD_NEXT, #name);
 
 static struct {
@@ -148,7 +149,7 @@ TM_EXPORT void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
     TmRegisters caller = TM_CALLER();
 
-    if (!__builtin_mul_overflow(nmemb, size, &size))
+    if (!ckd_mul(&size, nmemb, size))
         return reallocate(ptr, size, &caller);
     errno = ENOMEM;
     return NULL;

@@ -27,7 +27,7 @@ TmSpan tm_module_span(const void *address)
     struct dl_find_object found;
 
     if (_dl_find_object((void *)address, &found) != 0)
-        return (TmSpan){0};
+        return (TmSpan){};
     return (TmSpan){(uintptr_t)found.dlfo_map_start,
                     (uintptr_t)found.dlfo_map_end - (uintptr_t)found.dlfo_map_start};
 }
@@ -48,14 +48,14 @@ static TmSpan find_note_in(const ElfW(Phdr) * segment, uintptr_t bias, const cha
             memcmp(note + 1, owner, 4) == 0)
             return content;
     }
-    return (TmSpan){0};
+    return (TmSpan){};
 }
 
 static TmSpan find_note(const struct link_map *map, const char *owner, uint32_t type)
 {
     size_t count;
     const ElfW(Phdr) *segments = tm_module_segments(map, &count);
-    TmSpan content = {0};
+    TmSpan content = {};
 
     for (size_t i = 0; i < count && !content.size; i++)
         if (segments[i].p_type == PT_NOTE)

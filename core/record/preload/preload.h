@@ -61,7 +61,7 @@ typedef struct {
 } TmSpan;
 
 extern TmRecorder tm_recorder;
-extern __thread TmThread tm_thread __attribute__((tls_model("initial-exec")));
+extern thread_local TmThread tm_thread __attribute__((tls_model("initial-exec")));
 
 static inline bool tm_span_holds(TmSpan span, uintptr_t address)
 {
@@ -236,6 +236,6 @@ bool tm_system_hooks_start(void);
 
 long tm_exec(int folder, const char *path, char *const *arguments, char *const *environment,
              int flags);
-__attribute__((noreturn)) void tm_exit(int status);
+[[noreturn]] void tm_exit(int status);
 
 #pragma GCC visibility pop

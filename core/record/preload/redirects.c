@@ -5,6 +5,7 @@
  * allocator's own symbols are pointed at thunks, and so is whatever was bound to them already. */
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <stdckdint.h>
 
 #include "record/preload/allocator-functions.h"
 #include "record/preload/heap-records.h"
@@ -29,7 +30,7 @@ static size_t size_asked(const TmAllocatorFunction *function, const uintptr_t *a
 {
     size_t size = function->size ? arguments[function->size - 1] : 0;
 
-    if (function->count && __builtin_mul_overflow(size, arguments[function->count - 1], &size))
+    if (function->count && ckd_mul(&size, size, arguments[function->count - 1]))
         return SIZE_MAX;
     return function->kind == TM_CALL_ALLOCATE_PAGES ? tm_whole_pages(size) : size;
 }
@@ -233,7 +234,7 @@ void *tm_before_dlopen(uintptr_t path)
 void *tm_before_dlmopen(uintptr_t namespace)
 {
     prepare_to_open();
-    if ((Lmid_t) namespace != LM_ID_BASE)
+    if ((Lmid_t)namespace != LM_ID_BASE)
         tm_process_problem(TM_PROBLEM_NAMESPACE, NULL);
     return real_dlmopen;
 }

@@ -6,7 +6,7 @@
 
 #define NO_BLOCK UINT32_MAX
 
-__thread TmThread tm_thread;
+thread_local TmThread tm_thread;
 
 /* A thread inherits the memory of the last one that had its stream, so none is ever freed. */
 static TmStackState *stack_states[TM_MAX_STREAMS];

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <elf.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -120,7 +120,7 @@ static guint64 find_pages(TmPageLister *lister, int pagemap, const TmArea *area,
 
 static void add_area(TmPageLister *lister, int pagemap, const TmArea *area)
 {
-    Pages pages = {0};
+    Pages pages = {};
     gboolean gave_up = FALSE;
     guint64 n_certain = find_pages(lister, pagemap, area, &pages, &gave_up);
     guint64 n_left = MAX(area->resident_bytes / lister->page_size, n_certain) - n_certain;

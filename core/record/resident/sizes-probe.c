@@ -66,8 +66,8 @@ static void put_size(Sizes *sizes, Sampled *sampled, gint64 bytes)
 
 static void correct(Sizes *sizes, Sampled *sampled, gint64 shared)
 {
-    g_auto(TmSmaps) smaps = {0};
-    gint64 bytes[TM_AREA_RECORDER_SHARED + 1] = {0};
+    g_auto(TmSmaps) smaps = {};
+    gint64 bytes[TM_AREA_RECORDER_SHARED + 1] = {};
 
     if (!tm_smaps_read(&smaps, sampled->pid) ||
         (sampled->pid != sizes->root && !tm_smaps_has_recorder(&smaps)))

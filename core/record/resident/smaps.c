@@ -96,7 +96,7 @@ static TmAreaOwner owner_of(const TmArea *area, const TmArea *before)
 
 void tm_smaps_parse(TmSmaps *smaps, char *text)
 {
-    g_auto(TmIntMap) code_files = {0};
+    g_auto(TmIntMap) code_files = {};
 
     smaps->text = text;
     for (char *line; (line = strsep(&text, "\n"));) {

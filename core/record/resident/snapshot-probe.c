@@ -71,8 +71,8 @@ static void free_snapshots(gpointer state)
 {
     Snapshots *snapshots = state;
 
-    replace_moment(snapshots, &snapshots->spare, (Moment){0});
-    replace_moment(snapshots, &snapshots->end, (Moment){0});
+    replace_moment(snapshots, &snapshots->spare, (Moment){});
+    replace_moment(snapshots, &snapshots->end, (Moment){});
     tm_vector_clear(&snapshots->processes);
     g_hash_table_unref(snapshots->name_counts);
     g_free(snapshots);
@@ -113,7 +113,7 @@ static Moment take_snapshot(Snapshots *snapshots, TmTime time, const Followed *f
         tm_page_lister_add_process(&lister, first->process, first->pid, first_smaps);
     for (gsize i = 0; i < snapshots->processes.len; i++) {
         const Followed *followed = &snapshots->processes.data[i];
-        g_auto(TmSmaps) smaps = {0};
+        g_auto(TmSmaps) smaps = {};
 
         if (followed == first || !read_followed(snapshots, followed, &smaps))
             continue;
@@ -150,7 +150,7 @@ static void take_paused(gpointer state, guint32 process, GPid pid, TmPauseReason
 {
     Snapshots *snapshots = state;
     Followed *followed = find_followed(snapshots, process);
-    g_auto(TmSmaps) smaps = {0};
+    g_auto(TmSmaps) smaps = {};
 
     if (!followed)
         return;

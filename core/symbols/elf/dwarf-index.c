@@ -72,7 +72,7 @@ static void add_ranges(TmSpans *spans, Dwarf_Die *die, guint64 id)
 
 static void index_units(TmDwarfIndex *index)
 {
-    g_auto(TmIntMap) listed = {0};
+    g_auto(TmIntMap) listed = {};
     Dwarf_Aranges *ranges;
     size_t n_ranges;
 
@@ -235,7 +235,7 @@ gboolean tm_dwarf_index_find(TmDwarfIndex *index, guint64 address, TmFound *foun
         die = unit;
 
     gboolean is_from_symbol = FALSE;
-    found->frames[0] = (TmFoundFrame){0};
+    found->frames[0] = (TmFoundFrame){};
     found->n_frames = 1;
     if (descend(index, &die, DW_TAG_subprogram, address)) {
         const TmDwarfFunction *function = tm_dwarf_names_function(index->names, &die);

@@ -37,7 +37,7 @@ static Section section_of(Elf_Scn *section, const GElf_Shdr *header)
     Elf_Data *data = elf_rawdata(section, NULL);
 
     return data && data->d_buf ? (Section){data->d_buf, data->d_size, header->sh_addr}
-                               : (Section){0};
+                               : (Section){};
 }
 
 static void find_sections(TmElfImage *image)

@@ -70,7 +70,7 @@ static void find(TmSymbolFile *file, guint64 return_address, TmFound *found)
         for (guint i = 0; i < module->images->len && !symbol; i++)
             symbol = tm_elf_image_symbol(module->images->pdata[i], address, &start);
         if (symbol && found->n_frames == 0)
-            found->frames[found->n_frames++] = (TmFoundFrame){0};
+            found->frames[found->n_frames++] = (TmFoundFrame){};
         if (symbol && (!found->frames[0].function || tm_is_mangled(symbol)))
             found->frames[0].function = demangled(module, symbol);
     }

@@ -190,7 +190,7 @@ static TmFoundFrame make_frame(const TmCompiland *compiland, const char *functio
 static Source find_line(const TmCompiland *compiland, guint64 address)
 {
     const TmSpan *span = tm_spans_holding(&compiland->line_tables, address);
-    TmSlice table = span ? subsection_at(compiland, span->id) : (TmSlice){0};
+    TmSlice table = span ? subsection_at(compiland, span->id) : (TmSlice){};
     Source source = {TM_NONE};
     guint32 nearest = 0;
 
@@ -324,7 +324,7 @@ void tm_compiland_find(const TmCompiland *compiland, TmPdbTypes *types, guint64 
                        TmFound *found)
 {
     const TmSpan *span = tm_spans_holding(&compiland->procedures, address);
-    TmRecord record = span ? tm_slice_record(compiland->symbols, span->id) : (TmRecord){0};
+    TmRecord record = span ? tm_slice_record(compiland->symbols, span->id) : (TmRecord){};
     gboolean is_separated = record.kind == S_SEPCODE;
     Source source = find_line(compiland, address);
 
@@ -332,7 +332,7 @@ void tm_compiland_find(const TmCompiland *compiland, TmPdbTypes *types, guint64 
     if (is_separated) {
         span = tm_spans_holding(&compiland->procedures,
                                 address_in(record.body, SEP_OWNER_SECTION, SEP_OWNER));
-        record = span ? tm_slice_record(compiland->symbols, span->id) : (TmRecord){0};
+        record = span ? tm_slice_record(compiland->symbols, span->id) : (TmRecord){};
     }
     if (span || source.file != TM_NONE)
         found->frames[found->n_frames++] =

@@ -151,7 +151,7 @@ void tm_msf_free(TmMsf *msf)
 TmSlice tm_msf_stream(TmMsf *msf, guint32 number)
 {
     if (number >= msf->streams.len)
-        return (TmSlice){0};
+        return (TmSlice){};
 
     Stream *stream = &msf->streams.data[number];
     if (stream->size > 0 && !stream->contents.data)

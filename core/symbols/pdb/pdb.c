@@ -120,7 +120,7 @@ static void read_sections(Pdb *pdb)
     }
 
     /* NGEN writes no headers, only sizes: its sections follow each other page by page. */
-    TmSlice map = headers.size ? (TmSlice){0} : tm_slice_from(pdb->parts[SECTION_MAP], 4);
+    TmSlice map = headers.size ? (TmSlice){} : tm_slice_from(pdb->parts[SECTION_MAP], 4);
     guint64 start = PAGE;
     for (gsize at = 0; at + MAP_ROW <= map.size; at += MAP_ROW) {
         guint64 size = tm_slice_u32(map, at + MAP_SIZE);
@@ -185,7 +185,7 @@ static TmSlice named_stream(Pdb *pdb, const char *name)
     for (; n > 0 && at < info.size; n--, at += 8)
         if (g_str_equal(tm_slice_text(tm_slice(names, tm_slice_u32(info, at), 64), 0), name))
             return tm_msf_stream(pdb->msf, tm_slice_u32(info, at + 4));
-    return (TmSlice){0};
+    return (TmSlice){};
 }
 
 static const TmCompiland *compiland_of(Pdb *pdb, gsize number)
@@ -247,7 +247,7 @@ static void find_public(Pdb *pdb, guint64 address, guint64 floor, TmFound *found
     if (!nearest || nearest->start < floor)
         return;
     if (found->n_frames == 0)
-        found->frames[found->n_frames++] = (TmFoundFrame){0};
+        found->frames[found->n_frames++] = (TmFoundFrame){};
     found->frames[0].function = public_name(pdb, nearest->id);
     found->function_offset = address + 1 - nearest->start;
 }

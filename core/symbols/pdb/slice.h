@@ -12,7 +12,7 @@ typedef struct {
 static inline TmSlice tm_slice(TmSlice whole, gsize offset, gsize size)
 {
     return offset < whole.size ? (TmSlice){whole.data + offset, MIN(size, whole.size - offset)}
-                               : (TmSlice){0};
+                               : (TmSlice){};
 }
 
 static inline TmSlice tm_slice_from(TmSlice whole, gsize offset)
@@ -65,7 +65,7 @@ static inline TmSlice tm_slice_row_before(TmSlice table, gsize stride, guint32 k
         else
             high = middle;
     }
-    return low > 0 ? tm_slice(table, (low - 1) * stride, stride) : (TmSlice){0};
+    return low > 0 ? tm_slice(table, (low - 1) * stride, stride) : (TmSlice){};
 }
 
 /* A CodeView symbol or type. */
@@ -80,7 +80,7 @@ static inline TmRecord tm_slice_record(TmSlice records, gsize offset)
     gsize length = tm_slice_u16(records, offset);
 
     if (length < 2)
-        return (TmRecord){0};
+        return (TmRecord){};
     return (TmRecord){tm_slice_u16(records, offset + 2), tm_slice(records, offset + 4, length - 2),
                       offset + 2 + length};
 }

@@ -60,7 +60,7 @@ void tm_pdb_types_free(TmPdbTypes *types)
 static TmRecord record_of(TmPdbTypes *types, Table *table, guint32 index)
 {
     if (index < FIRST_RECORD)
-        return (TmRecord){0};
+        return (TmRecord){};
 
     TmSlice stream = tm_msf_stream(types->msf, table->stream);
     TmIds *offsets = &table->offsets;
@@ -70,7 +70,7 @@ static TmRecord record_of(TmPdbTypes *types, Table *table, guint32 index)
     while (offsets->len <= number) {
         TmRecord last = tm_slice_record(stream, offsets->data[offsets->len - 1]);
         if (!last.kind || last.next >= stream.size)
-            return (TmRecord){0};
+            return (TmRecord){};
         tm_vector_push(offsets, last.next);
     }
     return tm_slice_record(stream, offsets->data[number]);

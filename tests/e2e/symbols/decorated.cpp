@@ -121,7 +121,7 @@ void use()
           unsigned long, long long, unsigned long long, float, double, long double, bool, wchar_t,
           char16_t, char32_t, void, decltype(nullptr)>();
     types<const int, int *, const char *const *, volatile int &, Plain &&, Either, Colour>();
-    types<int[3], int(*)[2][40], const char(&)[17], int Plain::*>();
+    types<int[3], int (*)[2][40], const char (&)[17], int Plain::*>();
     types<void(int), Plain (*)(Plain *, Plain *), void (Plain::*)(int) const, int (&)(char, ...)>();
     types<List<>, List<List<int>, List<int>>, List<List<Plain, Plain>, Plain>, Hidden>();
     numbers<0, 1, 10, 11, -1, 8192, -5000000000>();

@@ -28,7 +28,7 @@ static void check_find(const Model *model, TmExplorer *explorer, TmQuery *query,
 {
     g_autoptr(TmFilter) match =
         tm_filter_term(TM_COLUMN_LINE_NAME, TM_CONTAINS, "F1", TM_CASE_IGNORED, NULL);
-    g_auto(TmValues) expected = {0};
+    g_auto(TmValues) expected = {};
     gboolean backward = model_below(model, 2) == 0;
     TmLineId id = 0;
 
@@ -82,7 +82,7 @@ static void check_descend(const Model *model, TmExplorer *explorer, TmQuery *que
 
 static gint64 count_with(TmExplorer *explorer, const TmQuery *query, TmFilter *filter)
 {
-    g_auto(TmQuery) filtered = {0};
+    g_auto(TmQuery) filtered = {};
 
     tm_query_copy(&filtered, query);
     filtered.view.filter = tm_filter_and(filtered.view.filter, filter);
@@ -187,7 +187,7 @@ static void check_rename(const Model *model, TmExplorer *explorer, TmQuery *quer
     g_assert_true(tm_explorer_rename(early, model->trace, &place, NULL, NULL));
 
     g_autoptr(TmOutline) after = tm_explorer_outline(early, &place, NULL, NULL);
-    g_auto(TmValues) selected = {0};
+    g_auto(TmValues) selected = {};
     tm_id_set_list(&place.selected, &selected);
     g_assert_cmpuint(selected.len, ==, 1);
 

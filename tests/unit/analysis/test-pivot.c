@@ -70,8 +70,8 @@ static void check_outline(const TmOutline *outline, GHashTable *lines)
 {
     const TmView *view = tm_outline_view(outline);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_auto(TmIntMap) previous_child = {0};
-    g_auto(TmIdSet) ids = {0};
+    g_auto(TmIntMap) previous_child = {};
+    g_auto(TmIdSet) ids = {};
     GHashTableIter iter;
     gpointer path;
 
@@ -153,7 +153,7 @@ static void check_random_views(guint32 seed, guint n_events, guint n_ranges)
 {
     g_autoptr(Model) model = model_new(seed, n_events);
     g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
-    g_auto(TmQuery) query = {0};
+    g_auto(TmQuery) query = {};
 
     for (guint n_views = 0; n_views < 3; n_views++) {
         model_random_view(model, &query.view);

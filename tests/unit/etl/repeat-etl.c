@@ -55,8 +55,8 @@ int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(TmTraceBuilder) builder = tm_trace_builder_new("", "etl");
-    g_auto(TmBytes) packed = {0};
-    EtlBuffers buffers = {0};
+    g_auto(TmBytes) packed = {};
+    EtlBuffers buffers = {};
 
     g_assert_cmpint(argc, ==, 4);
     g_autoptr(GMappedFile) mapped = g_mapped_file_new(argv[1], TRUE, &error);

@@ -49,8 +49,8 @@ static void test_xpress_round_trip(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (guint round = 0; round < 400; round++) {
-        g_auto(TmBytes) plain = {0};
-        g_auto(TmBytes) packed = {0};
+        g_auto(TmBytes) plain = {};
+        g_auto(TmBytes) packed = {};
         gboolean intact;
 
         fill_with_repeats(random, &plain);
@@ -77,7 +77,7 @@ static void test_merge_is_a_stable_sort(void)
 
     for (guint round = 0; round < 200; round++) {
         gint64 times[500];
-        EtlOrder order = {0};
+        EtlOrder order = {};
         gsize split = g_rand_int_range(random, 0, G_N_ELEMENTS(times));
 
         for (gsize i = 0; i < G_N_ELEMENTS(times); i++)
@@ -115,7 +115,7 @@ static void test_clock_rounds_to_nearest(void)
 
 static void test_history_of_a_reused_id(void)
 {
-    EtlHistory history = {0};
+    EtlHistory history = {};
 
     etl_history_add(&history, 7, 100, ETL_ENDS, 1);
     etl_history_add(&history, 7, 200, ETL_BEGINS, 2);

@@ -31,7 +31,7 @@ static void put_match(TmBytes *out, gsize distance, gsize length, gsize *nibble_
 
 void xpress_encode(const guint8 *input, gsize size, TmBytes *out)
 {
-    guint32 latest[1 << HASH_BITS] = {0};
+    guint32 latest[1 << HASH_BITS] = {};
     gsize nibble_at = 0;
     gsize flags_at = 0;
 

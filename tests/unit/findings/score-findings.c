@@ -18,7 +18,7 @@ static double lap(gint64 *start)
 static int time_findings(const char *path)
 {
     gint64 start = g_get_monotonic_time();
-    g_autoptr(TmTrace) trace = tm_trace_open(path, &(TmOpenOptions){0}, NULL, NULL);
+    g_autoptr(TmTrace) trace = tm_trace_open(path, &(TmOpenOptions){}, NULL, NULL);
 
     if (!trace)
         return 1;
@@ -32,8 +32,8 @@ static int time_findings(const char *path)
 int main(int argc, char **argv)
 {
     g_autoptr(GString) log = g_string_new("");
-    Score planted = {0};
-    Score clean = {0};
+    Score planted = {};
+    Score clean = {};
 
     if (argc != 3)
         return argc == 2 ? time_findings(argv[1]) : 2;

@@ -103,7 +103,7 @@ void sketch_block(Sketch *sketch, guint32 site, gint64 size, TmTime from, TmTime
 TmTrace *sketch_finish(Sketch *sketch)
 {
     g_autoptr(TmTraceBuilder) builder = sketch->builder;
-    g_auto(TmIds) events = {0};
+    g_auto(TmIds) events = {};
 
     for (guint32 event = 0; event < sketch->times.len; event++)
         if (sketch->times.data[event] != TM_TIME_NEVER)

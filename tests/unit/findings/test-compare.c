@@ -87,7 +87,7 @@ static TmAmount expected(const Run *run, TmMeasure measure, const char *process,
 {
     TmRange range = run->side.range;
     TmTime peak = peak_time(run);
-    TmAmount amount = {0};
+    TmAmount amount = {};
 
     for (const Block *block = run->blocks; block < run->blocks + N_BLOCKS; block++) {
         int times = range.from == range.to || measure == TM_MEASURE_PEAK
@@ -131,7 +131,7 @@ static void check_deepest(const TmComparison *comparison, guint32 index, const R
 static void check_tree(const TmComparison *comparison, const Run runs[2], TmMeasure measure)
 {
     const TmCompared *nodes = comparison->nodes.data;
-    g_auto(TmIdSet) ids = {0};
+    g_auto(TmIdSet) ids = {};
 
     assert_amount(nodes->baseline, expected(&runs[0], measure, NULL, NULL));
     assert_amount(nodes->value, expected(&runs[1], measure, NULL, NULL));
@@ -154,10 +154,10 @@ static void check_tree(const TmComparison *comparison, const Run runs[2], TmMeas
 static void check_browsing(const TmComparison *comparison)
 {
     const TmCompared *nodes = comparison->nodes.data;
-    g_auto(TmIdSet) expanded = {0};
+    g_auto(TmIdSet) expanded = {};
     TmComparisonOrder by_change = {TM_FIGURE_SIZE_DIFFERENCE};
-    g_auto(TmIds) all = {0};
-    g_auto(TmIds) lines = {0};
+    g_auto(TmIds) all = {};
+    g_auto(TmIds) lines = {};
     guint32 deepest = tm_comparison_descend(comparison, 0, &expanded);
 
     tm_comparison_flatten(comparison, NULL, by_change, &all);
@@ -189,7 +189,7 @@ static void test_against_blocks(void)
 {
     for (guint32 seed = 0; seed < 240; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_auto(TmView) view = {0};
+        g_auto(TmView) view = {};
         TmMeasure measure = seed % 3;
         Run runs[2];
 

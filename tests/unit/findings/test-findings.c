@@ -226,8 +226,8 @@ static void test_cancel(void)
 static void test_detection_rates(void)
 {
     g_autoptr(GString) log = g_string_new("");
-    Score planted = {0};
-    Score clean = {0};
+    Score planted = {};
+    Score clean = {};
     guint n_planted = 0;
     guint n_found = 0;
 

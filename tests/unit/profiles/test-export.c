@@ -35,7 +35,7 @@ static void test_outline(void)
                    .columns = {2, {TM_COLUMN_IMPACTING_SIZE, TM_COLUMN_ADDRESS}}};
     g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, NULL, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_auto(TmIdSet) selected = {0};
+    g_auto(TmIdSet) selected = {};
 
     tm_pivot_set_range(pivot, (TmRange){2 * TM_SECOND, 4 * TM_SECOND});
 

@@ -86,7 +86,7 @@ static void assert_survives_saving(const TmProfile *profile)
 static void test_builtin(void)
 {
     const TmProfile *profile = tm_profile_builtin();
-    gboolean seen[TM_N_TABLES] = {0};
+    gboolean seen[TM_N_TABLES] = {};
 
     g_assert_cmpstr(profile->skipped->len ? profile->skipped->pdata[0] : NULL, ==, NULL);
     for (guint i = 0; i < profile->presets->len; i++) {

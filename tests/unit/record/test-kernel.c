@@ -275,7 +275,7 @@ static void test_layout(void)
     } record = {{77, 1}, 7 << 16 | 32, 0xcd0, 192, BLOCK, "dentry"};
     TmTracepoint tracepoint = {"kmem", "kmem_cache_alloc", TM_KERNEL_CACHE_ALLOC};
     g_autoptr(TmStrings) names = tm_strings_new();
-    TmKernelEvent event = {0};
+    TmKernelEvent event = {};
 
     g_assert_true(tm_tracepoint_parse(&tracepoint, format));
     g_assert_cmpuint(tracepoint.id, ==, 77);

@@ -7,7 +7,7 @@ static void test_against_pages(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     TmMappings *mappings = tm_mappings_new(NULL);
-    TmMapping pages[N_PAGES] = {0};
+    TmMapping pages[N_PAGES] = {};
 
     for (guint step = 0; step < 5000; step++) {
         guint start = g_rand_int_range(random, 0, N_PAGES);
@@ -18,7 +18,7 @@ static void test_against_pages(void)
 
         for (guint page = start; page < end; page++) {
             any_writable |= pages[page].writable;
-            pages[page] = removes ? (TmMapping){0} : mapping;
+            pages[page] = removes ? (TmMapping){} : mapping;
         }
         if (removes)
             g_assert_cmpint(tm_mappings_remove(mappings, start, end), ==, any_writable);
@@ -27,7 +27,7 @@ static void test_against_pages(void)
 
         TmMappings *copy = tm_mappings_new(mappings);
         for (guint page = 0; page < N_PAGES; page++) {
-            TmMapping found = {0};
+            TmMapping found = {};
             g_assert_cmpint(tm_mappings_find(copy, page, page + 1, &found), ==, !!pages[page].end);
             g_assert_cmpint(found.kind, ==, pages[page].kind);
             g_assert_cmpint(found.writable, ==, pages[page].writable);

@@ -29,7 +29,7 @@ static GArray *write_random_trace(guint n_events, guint events_per_flush)
     guint32 process = tm_native_writer_process(writer, &(TmNativeProcess){7, 1, "app", "app -x"});
     guint32 commits = tm_native_writer_origin(
         writer, &(TmNativeOrigin){TM_SPACE_COMMIT, process, .label = "direct"});
-    guint live[N_SLOTS] = {0}; /* an index into the blocks, + 1 */
+    guint live[N_SLOTS] = {}; /* an index into the blocks, + 1 */
     TmTime time = 0;
 
     tm_native_writer_function(writer, tm_stacks_location(stacks, module, 0), "main");
@@ -175,7 +175,7 @@ static void test_changed_content(void)
 static void test_unknown_chunk_and_version(void)
 {
     g_autoptr(TmNativeWriter) writer = tm_native_writer_new(path, TRUE, 0600, NULL);
-    g_auto(TmBytes) content = {0};
+    g_auto(TmBytes) content = {};
 
     tm_put_text(&content, "from a later version");
     tm_native_writer_chunk(writer, "NEW!", &content, 0);

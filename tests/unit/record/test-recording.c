@@ -36,7 +36,7 @@ static gpointer record_and_stop(gpointer unused)
         .progress = stop_after_first_events,
         .progress_data = &stopper,
     };
-    g_auto(TmRecordingResult) result = {0};
+    g_auto(TmRecordingResult) result = {};
     g_autoptr(GError) error = NULL;
 
     tm_record(&options, &result, cancellable, &error);
@@ -51,7 +51,7 @@ static gpointer record_and_stop(gpointer unused)
     g_assert_nonnull(trace->tables[TM_TABLE_HEAP]);
     g_assert_null(trace->tables[TM_TABLE_COMMIT]);
 
-    g_auto(TmRecordingResult) refused = {0};
+    g_auto(TmRecordingResult) refused = {};
     g_assert_false(tm_record(&options, &refused, NULL, &error));
     g_assert_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS);
     g_assert_true(g_unlink(made) == 0 && g_unlink(output) == 0 && g_rmdir(folder) == 0);

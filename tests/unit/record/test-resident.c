@@ -32,7 +32,7 @@ static void test_samples(void)
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     const TmRecordingOptions options = {(const char *[]){self, "--hold", NULL}, .output = path,
                                         .heap = TRUE};
-    g_auto(TmRecordingResult) result = {0};
+    g_auto(TmRecordingResult) result = {};
     g_autoptr(GError) error = NULL;
     gint64 peak = 0;
 
@@ -94,7 +94,7 @@ static void test_random_chunks(void)
 
         tm_native_writer_process(writer, &(TmNativeProcess){1});
         for (guint type = round % 2 * 4; type < G_N_ELEMENTS(types); type++) {
-            g_auto(TmBytes) content = {0};
+            g_auto(TmBytes) content = {};
             for (guint i = 0; i < n_values[type]; i++) {
                 guint64 is_one = type == 3 || (type == 5 && i == 3);
                 guint64 any = (guint64)g_rand_int(random) << 32 >> g_rand_int_range(random, 0, 64);

@@ -16,8 +16,8 @@ static gint64 random_bits(GRand *random, guint n_bits)
 static void test_packed_widths(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_auto(TmValues) values = {0};
-    TmPacked column = {0};
+    g_auto(TmValues) values = {};
+    TmPacked column = {};
 
     for (guint n_bits = 0; n_bits <= 64; n_bits++) {
         for (guint shift = 0; shift < 8; shift += 7) {
@@ -37,8 +37,8 @@ static void test_packed_widths(void)
 static void test_packed_search(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    g_auto(TmValues) values = {0};
-    TmPacked column = {0};
+    g_auto(TmValues) values = {};
+    TmPacked column = {};
 
     for (gint64 value = -1; values.len < 3000;
          value += values.len / 400 % 2 * random_bits(random, 2)) {
@@ -62,8 +62,8 @@ static void test_sort_is_stable(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
 
     for (guint n_bits = 0; n_bits <= 64; n_bits++) {
-        g_auto(TmIds) ids = {0};
-        g_auto(TmValues) values = {0};
+        g_auto(TmIds) ids = {};
+        g_auto(TmValues) values = {};
         gsize length = g_rand_int_range(random, 0, n_bits % 2 ? 60 : 3000);
         tm_vector_resize(&ids, length);
         tm_vector_resize(&values, length);
@@ -83,8 +83,8 @@ static void test_sort_is_stable(void)
 static void test_int_map(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    g_auto(TmIntMap) map = {0};
-    guint32 stored[512] = {0};
+    g_auto(TmIntMap) map = {};
+    guint32 stored[512] = {};
 
     for (guint32 step = 0; step < 100000; step++) {
         guint64 key = random_bits(random, 9);
@@ -100,8 +100,8 @@ static void test_int_map(void)
 static void test_pairs(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
-    g_auto(TmPairs) pairs = {0};
-    guint32 stored[64][64] = {0};
+    g_auto(TmPairs) pairs = {};
+    guint32 stored[64][64] = {};
     guint32 n_seen = 0;
 
     for (guint step = 0; step < 10000; step++) {
@@ -115,7 +115,7 @@ static void test_pairs(void)
 
 static void test_vector_grows_zeroed(void)
 {
-    g_auto(TmIds) ids = {0};
+    g_auto(TmIds) ids = {};
 
     for (gsize length = 1; length < 5000000; length = length * 3 + 1) {
         gsize before = ids.len;

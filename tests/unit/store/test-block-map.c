@@ -41,7 +41,7 @@ static void invent(Events *events, GRand *random)
 static void apply(const Events *events, TmBlockMap *map, GRand *random)
 {
     for (guint i = 0, n_allocations = 0; i < N_EVENTS;) {
-        guint32 origin = tm_table_builder_origin(map->table, &(TmOrigin){0});
+        guint32 origin = tm_table_builder_origin(map->table, &(TmOrigin){});
         guint most = g_rand_int_range(random, 0, 1 + (1 << g_rand_int_range(random, 0, 10)));
         TmRun run = {MIN(most, N_EVENTS - 1 - i),
                      origin,
@@ -93,8 +93,8 @@ static void pair(const Events *events, Row *rows, TmValues *order)
 static void check(const TmTable *table, const Events *events)
 {
     g_autofree Row *rows = g_new0(Row, N_EVENTS);
-    g_auto(TmValues) order = {0};
-    TmEdge edge = {0};
+    g_auto(TmValues) order = {};
+    TmEdge edge = {};
 
     pair(events, rows, &order);
     g_assert_cmpuint(tm_edge_event(tm_table_end(table)), ==, order.len);

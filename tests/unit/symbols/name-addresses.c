@@ -48,7 +48,7 @@ int main(int argc, char **argv)
 {
     g_return_val_if_fail(argc == 4 || argc == 5, 2);
 
-    g_auto(TmIds) locations = {0};
+    g_auto(TmIds) locations = {};
     g_autoptr(GArray) modules = NULL;
     g_autoptr(GError) error = NULL;
     TmModuleKind kind = g_str_equal(argv[1], "elf") ? TM_MODULE_ELF : TM_MODULE_PE;

@@ -127,8 +127,8 @@ static void test_loading_twice_adds_nothing(void)
     g_autoptr(TmTrace) bare = trace_of_self(OWN_PATH);
     g_autoptr(GArray) first = NULL;
     g_autoptr(GArray) second = NULL;
-    g_autoptr(TmTrace) named = tm_symbols_load(bare, &(TmSymbolOptions){0}, &first, NULL, NULL);
-    g_autoptr(TmTrace) again = tm_symbols_load(named, &(TmSymbolOptions){0}, &second, NULL, NULL);
+    g_autoptr(TmTrace) named = tm_symbols_load(bare, &(TmSymbolOptions){}, &first, NULL, NULL);
+    g_autoptr(TmTrace) again = tm_symbols_load(named, &(TmSymbolOptions){}, &second, NULL, NULL);
 
     g_assert_null(function_at(bare->names, 0));
     g_assert_cmpstr(function_at(named->names, 0), ==, "trace_of_self");

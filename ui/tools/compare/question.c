@@ -30,7 +30,7 @@ const TmGrouping *tm_grouping_nth(TmTableKind table, guint n)
 static TmComparison *compare(const TmQuestion *question, GCancellable *cancellable, GError **error)
 {
     const TmSide *sides = question->sides;
-    g_auto(TmView) view = {0};
+    g_auto(TmView) view = {};
 
     tm_view_init(&view, question->table);
     view.keys = tm_comparison_default_keys(question->table, sides[0].trace, sides[1].trace);

@@ -181,7 +181,7 @@ static gboolean read_time(GtkEditable *entry, TmTime *time)
 /* Takes effect as it is typed. Text that is no time, or no range, changes nothing. */
 static void time_typed(TmSidePicker *self, GtkWidget *entry)
 {
-    TmRange range = {0};
+    TmRange range = {};
 
     if (self->is_showing || !self->side.trace)
         return;
@@ -263,7 +263,7 @@ void tm_side_picker_load(TmSidePicker *self, const char *path)
     if (g_str_equal(path, open->path)) {
         tm_side_picker_set(self, (TmSide){open, tm_trace_range(open)});
     } else {
-        tm_side_picker_set(self, (TmSide){0});
+        tm_side_picker_set(self, (TmSide){});
         show_file(self, path);
         start_load(self, path, NULL);
     }

@@ -195,7 +195,8 @@ static void free_search(gpointer data)
 
 static void trace_changed(TmFindingsList *self, gboolean renamed, TmWindow *window)
 {
-    static const TmJobType searching = {"findings", run_search, searched, free_search, .is_unasked = TRUE};
+    static const TmJobType searching = {"findings", run_search, searched, free_search,
+                                        .is_unasked = TRUE};
     TmTrace *trace = tm_window_get_trace(window);
     Search search = {tm_trace_ref(trace)};
 

@@ -28,7 +28,7 @@ static const TmPreset *leaks_preset(TmTableKind table)
 void tm_show_leaks_of(TmWindow *window, TmTableKind table)
 {
     const TmPreset *preset = leaks_preset(table);
-    g_auto(TmView) view = {0};
+    g_auto(TmView) view = {};
 
     if (!preset) {
         tm_toast(window, "This trace has no allocations that could leak");
@@ -39,7 +39,7 @@ void tm_show_leaks_of(TmWindow *window, TmTableKind table)
     view.columns = (TmColumns){2, {TM_COLUMN_COUNT, TM_COLUMN_SIZE}};
     if (tm_suppressions_any(tm_window_get_trace(window)))
         tm_columns_insert(&view.keys, 0, TM_COLUMN_SUPPRESSED_BY);
-    TmAnalysis *analysis = tm_window_show_view(window, "Leaks", &view, (TmRange){0});
+    TmAnalysis *analysis = tm_window_show_view(window, "Leaks", &view, (TmRange){});
     /* With suppressions, the heaviest may be one that the user has accepted. */
     if (view.keys.items[0] != TM_COLUMN_SUPPRESSED_BY)
         tm_analysis_descend(analysis, G_MAXUINT);

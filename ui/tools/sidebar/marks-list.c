@@ -23,7 +23,7 @@ static void show_live(GtkListBox *list, GtkWidget *row)
     const TmTrace *trace = tm_window_get_trace(window);
     const TmMark *mark = mark_of(row);
     g_autofree char *title = g_strdup_printf("Live at %s", tm_trace_text(trace, mark->name));
-    g_auto(TmView) view = {0};
+    g_auto(TmView) view = {};
 
     tm_view_init(&view, tm_main_lifetime_table(trace));
     tm_columns_remove(&view.keys, TM_COLUMN_IMPACTING_TYPE);

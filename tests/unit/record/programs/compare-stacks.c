@@ -39,7 +39,7 @@ int main(int argc, char **argv)
     const TmStacks *stacks = &trace->stacks;
     const TmLocation *locations = stacks->locations.data;
     g_autofree guint64 *hashes = g_new0(guint64, stacks->nodes.items.len);
-    g_auto(TmIds) hidden = {0};
+    g_auto(TmIds) hidden = {};
     guint32 n_rows = 0;
     guint32 n_different = 0;
 

@@ -162,7 +162,7 @@ static FRAME void with_alloca(size_t padding, size_t size)
 
 static FRAME void realigned(size_t padding)
 {
-    _Alignas(128) char aligned[128];
+    alignas(128) char aligned[128];
 
     keep(aligned);
     keep(alloca(padding));

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <libunwind.h>
 #include <malloc.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "stack-tally.h"
@@ -17,7 +16,7 @@ void *__libc_memalign(size_t alignment, size_t size);
 static atomic_int *tally;
 static struct dl_find_object recorder;
 static struct dl_find_object oracle;
-static __thread bool busy __attribute__((tls_model("initial-exec")));
+static thread_local bool busy __attribute__((tls_model("initial-exec")));
 
 static bool holds(const struct dl_find_object *module, const void *address)
 {

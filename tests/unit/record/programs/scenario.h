@@ -17,7 +17,7 @@ typedef struct {
     void (*run)(const char *argument);
 } Scenario;
 
-static inline __attribute__((noreturn)) void fail(const char *condition, int line)
+[[noreturn]] static inline void fail(const char *condition, int line)
 {
     fprintf(stderr, "line %d: not true: %s\n", line, condition);
     _exit(99);
