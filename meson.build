@@ -23,6 +23,8 @@ add_project_arguments('-D_GNU_SOURCE', '-DTM_VERSION="@0@"'.format(meson.project
   '-Wno-missing-field-initializers', language: ['c', 'cpp'])
 add_project_arguments('-Wmissing-prototypes', '-Wstrict-prototypes', '-Wwrite-strings',
   '-DG_LOG_DOMAIN="tidemark"', language: 'c')
+# Not every GCC asks for it, and symbols are matched by it.
+add_project_link_arguments('-Wl,--build-id', language: ['c', 'cpp'])
 
 gtk = dependency('gtk4', version: '>= 4.8', required: get_option('window'),
   include_type: 'system')

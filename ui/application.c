@@ -1,8 +1,10 @@
 #include "application.h"
 
 #include <glib-unix.h>
+#include <malloc.h>
 
 #include "actions.h"
+#include "base/memory.h"
 #include "inspect.h"
 #include "style.h"
 #include "window.h"
@@ -132,6 +134,9 @@ static void tm_application_init(TmApplication *self)
         {NULL},
     };
 
+    /* Left alone, glibc raises these after one large block, and every worker's heap keeps more. */
+    mallopt(M_MMAP_THRESHOLD, TM_MEMORY_UNIT);
+    mallopt(M_TRIM_THRESHOLD, TM_MEMORY_UNIT);
     self->loads = g_ptr_array_new();
     g_set_application_name("Tidemark");
     g_application_add_main_option_entries(G_APPLICATION(self), entries);

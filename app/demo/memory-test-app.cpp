@@ -142,7 +142,7 @@ int main(int argc, char **argv)
     void *second = nullptr;
 
     /* Never destroyed, so that the pool and its objects are still there at the end. */
-    auto *pool = new MemoryPool<Foo, 8192>;
+    static auto *pool = new MemoryPool<Foo, 8192>;
     for (int i = 0; i < 3; i++)
         pool->allocate();
 

@@ -103,7 +103,9 @@ def test_exceptions_pass_through_recorded_frames(tmp_path):
 
 
 def test_allocation_while_the_loader_is_locked(tmp_path):
-    assert [functions(row)[-1] for row in scenario(tmp_path, "heap", "loader-lock").of_size(3001)] == ["leak_once"]
+    stacks = [functions(row) for row in scenario(tmp_path, "heap", "loader-lock").of_size(3001)]
+    assert [stack[-1] for stack in stacks] == ["leak_once"] * 2
+    assert any({"leak_twice", "leak_in_handler"} <= set(stack) for stack in stacks)
 
 
 def test_errno_is_kept(tmp_path):

@@ -183,7 +183,7 @@ def test_rust(tmp_path, flags):
         "#[inline(never)] pub fn fill(n: usize) -> Vec<u8> { inner(n + 1) } }\n"
         "fn main() { println!(\"{:?}\", cart::fill(std::env::args().count())); }\n"
     )
-    tool("rustc", "-g", "-O", *flags, "shop.rs", folder=tmp_path)
+    tool("rustc", "-g", "-O", "-Clink-arg=-Wl,--build-id", *flags, "shop.rs", folder=tmp_path)
     code = next(code for symbol, code in elf_functions(tmp_path / "shop").items() if "4cart4fill" in symbol)
 
     assert {"shop::cart::fill", "shop::cart::inner"} <= functions(name(tmp_path / "shop", code))

@@ -97,7 +97,12 @@ def build_initramfs(root: Path, script: str, modules: Iterable[str], programs: I
 
     places = {busybox: Path("/busybox/busybox"), CLI: CLI, PRELOAD: PRELOAD}
     places |= {program: Path("/usr/bin", program.name) for program in programs}
-    places |= {library: library for program in places for library in libraries(program)}
+    # The guest has no ld.so.conf, so it would not find libraries that came with the compiler.
+    places |= {
+        library: library if library.name.startswith("ld-") else Path("/usr/lib", library.name)
+        for program in places
+        for library in libraries(program)
+    }
     for name in [*DISK_MODULES, *modules]:
         for module in debian_kernel().rglob(f"{name}.ko*"):
             code = module.read_bytes()

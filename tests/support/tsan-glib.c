@@ -38,10 +38,10 @@ void(g_once_init_leave)(volatile void *location, gsize result)
     REAL(g_once_init_leave)(location, result);
 }
 
-void g_async_queue_push(GAsyncQueue *queue, gpointer item)
+void g_async_queue_push(GAsyncQueue *queue, gpointer data)
 {
-    __tsan_release(item);
-    REAL(g_async_queue_push)(queue, item);
+    __tsan_release(data);
+    REAL(g_async_queue_push)(queue, data);
 }
 
 gpointer g_async_queue_pop(GAsyncQueue *queue)
@@ -75,11 +75,11 @@ static void acquire_and_clear(gpointer box)
         clear_box(box);
 }
 
-void g_atomic_rc_box_release_full(gpointer box, GDestroyNotify clear)
+void g_atomic_rc_box_release_full(gpointer mem_block, GDestroyNotify clear_func)
 {
-    clear_box = clear;
-    __tsan_release(box);
-    REAL(g_atomic_rc_box_release_full)(box, acquire_and_clear);
+    clear_box = clear_func;
+    __tsan_release(mem_block);
+    REAL(g_atomic_rc_box_release_full)(mem_block, acquire_and_clear);
 }
 
 /* Where the two ends of a pool or a task meet. */
@@ -111,10 +111,10 @@ GThreadPool *g_thread_pool_new(GFunc func, gpointer data, int max_threads, gbool
                                    exclusive, error);
 }
 
-gboolean g_thread_pool_push(GThreadPool *pool, gpointer item, GError **error)
+gboolean g_thread_pool_push(GThreadPool *pool, gpointer data, GError **error)
 {
-    __tsan_release(item);
-    return REAL(g_thread_pool_push)(pool, item, error);
+    __tsan_release(data);
+    return REAL(g_thread_pool_push)(pool, data, error);
 }
 
 void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait)

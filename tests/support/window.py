@@ -91,7 +91,8 @@ class Window:
             pipe = subprocess.PIPE
             # SIGXFSZ stays ignored, so that a limit on file size acts as a full disk does.
             self.process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home, restore_signals=False
+                command, stdin=pipe, stdout=pipe, stderr=log, env=self.environment, cwd=home, restore_signals=False,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         try:
             window = self.wait(lambda state: state.get("window"), settled=False)

@@ -1,5 +1,7 @@
 #include "model/release.h"
 
+#include <malloc.h>
+
 typedef struct {
     gpointer data;
     GDestroyNotify destroy;
@@ -10,6 +12,8 @@ static void run(GTask *task, gpointer source, gpointer data, GCancellable *cance
     Release *release = data;
 
     release->destroy(release->data);
+    /* Each worker has a heap of its own, and would keep what its largest job once needed. */
+    malloc_trim(0);
     g_task_return_boolean(task, TRUE);
 }
 

@@ -64,7 +64,7 @@ static void add_children(Layout *layout, TmLine line, guint32 parent, TmFlameBox
 
     /* Growth and shrinkage cancel in a parent, so its children may add up to more than it. */
     double scale = sum > 0 ? box.width / MAX(sum, fabs((double)box.value)) : 0;
-    const TmTotals *totals = (const TmTotals *)(gpointer)all_totals->data;
+    const TmTotals *totals = (gconstpointer)all_totals->data;
     for (guint32 i = 0; i < children.len; i++) {
         double width = fabs((double)tm_totals_value(&totals[i], layout->measure)) * scale;
         gboolean is_own_share = children.data[i].group.is_self && children.data[i].tree_depth &&

@@ -24,6 +24,7 @@ typedef struct TidemarkHeap TidemarkHeap;
 
 /* How the functions further down reach the recorder. */
 
+/* NOLINTNEXTLINE(performance-enum-size): C99 has no other size. */
 enum {
     TIDEMARK_EVENT_OPEN,
     TIDEMARK_EVENT_ALLOCATE,
@@ -66,6 +67,7 @@ static inline TidemarkReportFunc tidemark_find_recorder(void)
         __atomic_store_n(&searched, 1, __ATOMIC_RELEASE);
     }
     address = __atomic_load_n(&found, __ATOMIC_RELAXED);
+    /* NOLINTNEXTLINE(bugprone-bitwise-pointer-cast): ISO C has no cast for this. */
     memcpy(&report, &address, sizeof report);
     return report;
 }

@@ -46,7 +46,7 @@ static void parse_modules(TmKernelImages *images, const char *text)
 }
 
 /* "ffffffffc0345010 t dummy_setup\t[dummy]" */
-static void parse_symbols(TmKernelImages *images, const char *text)
+[[gnu::nonnull]] static void parse_symbols(TmKernelImages *images, const char *text)
 {
     for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
         char *type = NULL;

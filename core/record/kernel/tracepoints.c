@@ -66,6 +66,7 @@ int tm_tracefs_open(GError **error)
                  ? open("/sys/kernel/tracing", O_PATH | O_CLOEXEC)
                  : mount_privately();
 
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Errno): a failed mount leaves it set. */
     if (fd < 0 && errno == ENODEV)
         g_set_error(error, TM_ERROR, TM_ERROR_FAILED,
                     "this kernel has no tracefs, so its allocations cannot be traced. It must be "

@@ -296,22 +296,39 @@ static TmRule condense(const Parser *parser)
                      (int16_t)saved_bp, (int32_t)row->offset}};
 }
 
-TmRule tm_rule_read(const uint8_t *index, uintptr_t return_address)
+/* Leaves the parser in the entry, past the span of its function. */
+static const uint8_t *open_entry(Parser *parser, const uint8_t *index, uintptr_t address)
 {
-    const TmRule frame_pointer = {{TM_RULE_GUESS, -2 * (int)sizeof(void *), 2 * sizeof(void *)}};
-    /* A call can be its function's last instruction. */
-    uintptr_t address = return_address - 1;
     const IndexRow *found = search_index(index, address);
-    Parser parser = {};
 
     if (!found)
-        return frame_pointer;
-    read_common_entry(&parser, enter(&parser, index + found->entry));
-    enter(&parser, index + found->entry);
-    read_encoded(&parser, parser.address_format);
-    parser.address = (uintptr_t)index + found->function;
-    if (address - parser.address >= read_encoded(&parser, parser.address_format))
-        return frame_pointer;
+        return NULL;
+    read_common_entry(parser, enter(parser, index + found->entry));
+    enter(parser, index + found->entry);
+    read_encoded(parser, parser->address_format);
+    parser->address = (uintptr_t)index + found->function;
+    return address - parser->address < read_encoded(parser, parser->address_format)
+               ? index + found->entry
+               : NULL;
+}
+
+const uint8_t *tm_rule_find_entry(const uint8_t *index, uintptr_t address, uintptr_t *function)
+{
+    Parser parser = {};
+    const uint8_t *entry = open_entry(&parser, index, address);
+
+    *function = parser.address;
+    return entry;
+}
+
+TmRule tm_rule_read(const uint8_t *index, uintptr_t return_address)
+{
+    /* A call can be its function's last instruction. */
+    uintptr_t address = return_address - 1;
+    Parser parser = {};
+
+    if (!open_entry(&parser, index, address))
+        return (TmRule){{TM_RULE_GUESS, -2 * (int)sizeof(void *), 2 * sizeof(void *)}};
     if (parser.has_augmentation)
         skip_block(&parser);
     run_until(&parser, address);

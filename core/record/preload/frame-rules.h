@@ -23,3 +23,6 @@ typedef union {
 
 /* `index` is the module's .eh_frame_hdr, or NULL. */
 TmRule tm_rule_read(const uint8_t *index, uintptr_t return_address);
+
+/* The entry of .eh_frame that covers `address`, or NULL. Sets where its function begins. */
+const uint8_t *tm_rule_find_entry(const uint8_t *index, uintptr_t address, uintptr_t *function);

@@ -1,5 +1,6 @@
 #include "record/preload/unwinder.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unwind.h>
@@ -116,6 +117,29 @@ static inline uint32_t check_callers(const TmUnwinder *unwinder, uint32_t join, 
         if (word_at(frame[-1].registers.sp - sizeof bp) != frame[-1].registers.ip)
             break;
     return frame - unwinder->frames;
+}
+
+typedef struct {
+    void *text;
+    void *data;
+    void *function;
+} EntryBases;
+
+/* Takes the place of libgcc's, which in some builds takes the dynamic loader's lock. A thread that
+ * holds that lock may be waiting for the one that allocates. */
+const void *_Unwind_Find_FDE(void *address, EntryBases *bases);
+
+const void *_Unwind_Find_FDE(void *address, EntryBases *bases)
+{
+    struct dl_find_object found;
+    uintptr_t function = 0;
+    const uint8_t *entry =
+        _dl_find_object(address, &found) == 0
+            ? tm_rule_find_entry(found.dlfo_eh_frame, (uintptr_t)address, &function)
+            : NULL;
+
+    *bases = (EntryBases){.function = (void *)function};
+    return entry;
 }
 
 typedef struct {

@@ -200,7 +200,7 @@ static Source find_line(const TmCompiland *compiland, guint64 address)
         TmSlice rows = tm_slice(table, at + BLOCK_HEADER, n_rows * LINE_ROW);
         TmSlice row = tm_slice_row_before(rows, LINE_ROW, address - span->start);
         /* Lines without code share an offset with the next; debuggers stop on the first. */
-        while (row.size > 0 && row.data > rows.data &&
+        while (row.size > 0 && rows.data && row.data > rows.data &&
                tm_slice_u32(rows, row.data - rows.data - LINE_ROW) == address - span->start)
             row.data -= LINE_ROW;
         /* A prologue may come before the first row. */

@@ -29,7 +29,7 @@ static inline guint16 tm_slice_u16(TmSlice slice, gsize offset)
 {
     guint16 value = 0;
 
-    if (offset + sizeof value <= slice.size)
+    if (slice.data && offset + sizeof value <= slice.size)
         memcpy(&value, slice.data + offset, sizeof value);
     return GUINT16_FROM_LE(value);
 }
@@ -38,7 +38,7 @@ static inline guint32 tm_slice_u32(TmSlice slice, gsize offset)
 {
     guint32 value = 0;
 
-    if (offset + sizeof value <= slice.size)
+    if (slice.data && offset + sizeof value <= slice.size)
         memcpy(&value, slice.data + offset, sizeof value);
     return GUINT32_FROM_LE(value);
 }

@@ -47,7 +47,7 @@ static void show_node(TmComparisonTable *self, guint32 node)
 {
     const TmCompared *nodes = self->comparison ? self->comparison->nodes.data : NULL;
 
-    for (guint32 above = node; above && (above = nodes[above].parent);)
+    for (guint32 above = node; nodes && above && (above = nodes[above].parent);)
         tm_id_set_put(&self->expanded, nodes[above].id, TRUE);
     self->rows.len = 0;
     self->cursor = TM_NONE;

@@ -32,6 +32,7 @@ static FRAME void not_commits(void)
 
     CHECK(mprotect(file, 4096, READ_WRITE) == 0);
     CHECK(mmap(NULL, MB, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): it is meant to fail. */
     CHECK(mmap(NULL, 0, READ_WRITE, ANONYMOUS, -1, 0) == MAP_FAILED && errno == EINVAL);
 }
 

@@ -24,7 +24,10 @@ static gboolean take(atomic_int *tally, guint64 hash)
 {
     atomic_int *counter = tally_counter(tally, hash);
 
-    return *counter > 0 && (*counter)--;
+    if (*counter <= 0)
+        return FALSE;
+    --*counter;
+    return TRUE;
 }
 
 int main(int argc, char **argv)

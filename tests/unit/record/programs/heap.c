@@ -274,9 +274,22 @@ static void plugins(const char *folder)
     run_threads(3, load_plugins, (void *)folder);
 }
 
+static void leak_in_handler(int number)
+{
+    keep(leak_once(NULL));
+}
+
+/* Only the full unwinder gets past a signal's frame. */
+static void *leak_twice(void *unused)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = leak_in_handler}, NULL);
+    raise(SIGUSR1);
+    return leak_once(NULL);
+}
+
 static int wait_for_allocation(struct dl_phdr_info *module, size_t size, void *unused)
 {
-    run_threads(1, leak_once, NULL);
+    run_threads(1, leak_twice, NULL);
     return 1;
 }
 

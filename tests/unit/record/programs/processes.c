@@ -143,6 +143,7 @@ static void on_cue(const char *count)
     CHECK(write(STDOUT_FILENO, "ready\n", 6) == 6 && read(STDIN_FILENO, &line, 1) == 1);
     for (long i = strtol(count, NULL, 10); i > 0; i--)
         free(keep(malloc(62)));
+    /* NOLINTNEXTLINE(bugprone-command-processor): system() is what is tried. */
     CHECK(system("echo done") == 0);
 }
 
