@@ -15,7 +15,9 @@ struct _TmWindow {
     char *pending_profile;
     GStrv recent_uris;
     GMenu *tools_menu;
-    AdwToast *toast; /* the latest, while it shows */
+    AdwToast *toast; /* while it shows */
+    char *news;      /* markup for the next */
+    guint toast_timer;
 
     /* From window.ui. */
     AdwToastOverlay *toasts;
@@ -56,6 +58,9 @@ void tm_window_close_tabs(TmWindow *self);
 
 /* The current or last analysis tab, selected; a new one if there is none. */
 TmTab *tm_window_present_tab(TmWindow *self);
+
+/* window-toasts.c */
+void tm_window_forget_toasts(TmWindow *self);
 
 /* window-load.c */
 const char *tm_window_loading_path(TmWindow *self);

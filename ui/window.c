@@ -38,27 +38,6 @@ void tm_window_add_to_slot(TmWindow *self, TmSlot slot, GtkWidget *widget)
     gtk_box_append(slots[slot], widget);
 }
 
-void tm_toast(gpointer widget, const char *format, ...)
-{
-    GtkRoot *root = gtk_widget_get_root(widget);
-    va_list arguments;
-
-    if (!TM_IS_WINDOW(root))
-        return;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-
-    TmWindow *self = TM_WINDOW(root);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *markup = g_markup_escape_text(valid, -1);
-    /* The latest news should not wait in line. */
-    if (self->toast)
-        adw_toast_dismiss(self->toast);
-    g_set_weak_pointer(&self->toast, adw_toast_new(markup));
-    adw_toast_overlay_add_toast(self->toasts, self->toast);
-}
-
 void tm_window_refresh(TmWindow *self)
 {
     const char *path = self->load    ? tm_window_loading_path(self)
@@ -195,7 +174,7 @@ static void dispose(GObject *object)
 
     tm_window_cancel_load(self);
     tm_window_leave_tabs(self);
-    g_clear_weak_pointer(&self->toast);
+    tm_window_forget_toasts(self);
     G_OBJECT_CLASS(tm_window_parent_class)->dispose(object);
 }
 

@@ -153,3 +153,18 @@ void g_task_run_in_thread(GTask *task, GTaskThreadFunc func)
     __tsan_release(task);
     REAL(g_task_run_in_thread)(task, run_task);
 }
+
+static gboolean run_idle(gpointer data)
+{
+    Call *call = acquired(data);
+
+    return ((GSourceFunc)call->func)(call->data);
+}
+
+/* With a function that frees its data, a source is never one that another thread hands over. */
+guint g_idle_add_full(gint priority, GSourceFunc function, gpointer data, GDestroyNotify notify)
+{
+    if (notify)
+        return REAL(g_idle_add_full)(priority, function, data, notify);
+    return REAL(g_idle_add_full)(priority, run_idle, new_call(G_CALLBACK(function), data), g_free);
+}

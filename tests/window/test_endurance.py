@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,16 @@ def test_random_input_leaves_the_numbers_right(launch, demo, seed, animated):
         window.wait(lambda state: state["panels"][0]["totals"] == totals)
         sizes.append(resident_kb(window))
     assert_no_growth(sizes)
+
+
+def test_toasts_that_are_dismissed_in_quick_succession(launch, small):
+    window = launch(small, animated=True)
+    window.row("app")
+    window.keys(*["ctrl+shift+f", "Escape"] * 3, "ctrl+shift+f")
+    animations_end = time.monotonic() + 1
+    window.wait(lambda _: time.monotonic() > animations_end)
+    window.keys("ctrl+shift+f")
+    window.find("Select rows to filter by")
 
 
 def test_a_load_can_be_cancelled_or_quit(launch, tmp_path):
