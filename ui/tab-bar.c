@@ -1,5 +1,7 @@
 #include "tab-bar.h"
 
+#include "menus.h"
+
 typedef struct {
     AdwTabBar *bar;
     AdwTabPage *page; /* that was pressed; weak */
@@ -23,7 +25,7 @@ static AdwTabPage *page_at(AdwTabBar *bar, double x, double y, gboolean *is_on_b
     return page;
 }
 
-/* A closed tab stays in the bar while it shrinks. */
+/* A tab may be closed while the pointer is down on it. */
 static gboolean is_open(AdwTabView *view, const AdwTabPage *page)
 {
     for (int i = 0; i < adw_tab_view_get_n_pages(view); i++)
@@ -71,13 +73,27 @@ static void released(GtkGestureDrag *drag, double dx, double dy, Press *press)
         adw_tab_view_close_page(view, page);
 }
 
+/* Its items act on the current tab. */
+static void open_menu(GtkGesture *click, int n_presses, double x, double y, AdwTabBar *bar)
+{
+    gboolean is_on_button;
+    AdwTabView *view = adw_tab_bar_get_view(bar);
+    AdwTabPage *page = page_at(bar, x, y, &is_on_button);
+
+    if (!view || !is_open(view, page))
+        return;
+    gtk_gesture_set_state(click, GTK_EVENT_SEQUENCE_CLAIMED);
+    adw_tab_view_set_selected_page(view, page);
+    tm_popup_menu(bar, tm_menu("tab"), x, y);
+}
+
 static void free_press(gpointer press)
 {
     g_clear_weak_pointer(&((Press *)press)->page);
     g_free(press);
 }
 
-void tm_tab_bar_take_over_pointer(AdwTabBar *bar)
+static void take_over_pointer(AdwTabBar *bar)
 {
     GtkEventController *drag = GTK_EVENT_CONTROLLER(gtk_gesture_drag_new());
     Press *press = g_memdup2(&(Press){bar}, sizeof(Press));
@@ -88,4 +104,34 @@ void tm_tab_bar_take_over_pointer(AdwTabBar *bar)
     g_signal_connect(drag, "drag-update", G_CALLBACK(dragged), press);
     g_signal_connect(drag, "drag-end", G_CALLBACK(released), press);
     gtk_widget_add_controller(GTK_WIDGET(bar), drag);
+
+    GtkEventController *click = g_object_new(GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY,
+                                             "propagation-phase", GTK_PHASE_CAPTURE, NULL);
+    g_signal_connect(click, "pressed", G_CALLBACK(open_menu), bar);
+    gtk_widget_add_controller(GTK_WIDGET(bar), click);
+}
+
+static void hide(GtkWidget *bar)
+{
+    gtk_widget_set_child_visible(bar, FALSE);
+}
+
+static void show(GtkWidget *bar)
+{
+    gtk_widget_set_child_visible(bar, TRUE);
+}
+
+void tm_tab_bar_set_up(AdwTabBar *bar, AdwTabView *view)
+{
+    static const char *const changes[] = {"page-attached", "page-detached", "page-reordered"};
+
+    /* A widget that is not mapped has no animations. These run just before and after the bar's own
+     * handlers, so no frame is drawn without it. */
+    for (guint i = 0; i < G_N_ELEMENTS(changes); i++) {
+        g_signal_connect_object(view, changes[i], G_CALLBACK(hide), bar, G_CONNECT_SWAPPED);
+        g_signal_connect_object(view, changes[i], G_CALLBACK(show), bar,
+                                G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+    }
+    adw_tab_bar_set_view(bar, view);
+    take_over_pointer(bar);
 }

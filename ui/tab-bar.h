@@ -2,7 +2,7 @@
 
 #include <adwaita.h>
 
-/* Does the dragging and closing of tabs in the bar's stead. In libadwaita 1.2 a drag can crash, and
- * a close button uses its tab from an idle handler, when a second click may have destroyed it.
+/* Shows the view's tabs in the bar, but keeps it from what can crash in libadwaita 1.2: its drag,
+ * its animations, and its close button and menu, which use from an idle handler what may be gone.
  * Tabs move only within the bar, since they belong to their window's trace. */
-void tm_tab_bar_take_over_pointer(AdwTabBar *bar);
+void tm_tab_bar_set_up(AdwTabBar *bar, AdwTabView *view);

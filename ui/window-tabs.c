@@ -2,7 +2,6 @@
 #include "window-private.h"
 
 #include "graph-explorer.h"
-#include "menus.h"
 #include "tab-bar.h"
 
 /* More panels than this leave none of them room, and the Graph Explorer has the rest. */
@@ -130,25 +129,16 @@ GPtrArray *tm_window_list_panels(TmWindow *self)
     return panels;
 }
 
-/* The items of a tab's menu act on the current tab. */
-static void menu_opened(AdwTabView *tabs, AdwTabPage *page)
-{
-    if (page)
-        adw_tab_view_set_selected_page(tabs, page);
-}
-
 void tm_window_follow_tabs(TmWindow *self)
 {
     g_signal_connect_swapped(self->tabs, "notify::selected-page", G_CALLBACK(page_selected), self);
     g_signal_connect_swapped(self->tabs, "page-detached", G_CALLBACK(page_detached), self);
-    g_signal_connect(self->tabs, "setup-menu", G_CALLBACK(menu_opened), NULL);
-    adw_tab_view_set_menu_model(self->tabs, tm_menu("tab"));
     /* Only those that switch tabs; Home and End with Ctrl belong to the table. */
     adw_tab_view_set_shortcuts(
         self->tabs, ADW_TAB_VIEW_SHORTCUT_CONTROL_TAB | ADW_TAB_VIEW_SHORTCUT_CONTROL_SHIFT_TAB |
                         ADW_TAB_VIEW_SHORTCUT_CONTROL_PAGE_UP |
                         ADW_TAB_VIEW_SHORTCUT_CONTROL_PAGE_DOWN | ADW_TAB_VIEW_SHORTCUT_ALT_DIGITS);
-    tm_tab_bar_take_over_pointer(self->tab_bar);
+    tm_tab_bar_set_up(self->tab_bar, self->tabs);
 }
 
 void tm_window_leave_tabs(TmWindow *self)

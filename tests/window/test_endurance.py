@@ -19,6 +19,7 @@ KEYS = """Up Down Down Left Right Right Right shift+Right shift+Down Home End Pa
 STEPS = int(os.environ.get("TIDEMARK_MONKEY_STEPS", 120))
 STEPS_PER_ROUND = 400
 TRACES = int(os.environ.get("TIDEMARK_TRACES", 16))
+SPOIL_FREED_MEMORY = {"G_SLICE": "always-malloc", "MALLOC_PERTURB_": "165"}
 
 
 def resident_kb(window):
@@ -64,7 +65,7 @@ def act_at_random(window, chance):
 
 @pytest.mark.parametrize("seed, animated", [(1, False), (2, True)])
 def test_random_input_leaves_the_numbers_right(launch, demo, seed, animated):
-    window = launch(demo, animated=animated)
+    window = launch(demo, animated=animated, environment=SPOIL_FREED_MEMORY)
     totals = window.panel()["totals"]
     chance = random.Random(seed)
     sizes = []
@@ -79,9 +80,12 @@ def test_random_input_leaves_the_numbers_right(launch, demo, seed, animated):
 
 
 def test_toasts_that_are_dismissed_in_quick_succession(launch, small):
-    window = launch(small, animated=True)
+    window = launch(small, animated=True, environment=SPOIL_FREED_MEMORY)
     window.row("app")
-    window.keys(*["ctrl+shift+f", "Escape"] * 3, "ctrl+shift+f")
+    window.keys("ctrl+g")
+    for _ in range(6):
+        window.keys("ctrl+shift+f")
+        window.keys("Escape")
     animations_end = time.monotonic() + 1
     window.wait(lambda _: time.monotonic() > animations_end)
     window.keys("ctrl+shift+f")

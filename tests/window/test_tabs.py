@@ -44,3 +44,9 @@ def test_two_clicks_on_a_close_button_within_one_frame(three_tabs):
     buttons = [item for item in window.state()["texts"] if item["text"] == "Close Tab"]
     window.click(max(buttons, key=lambda item: item["box"][0]), times=2)
     wait_for_tabs(window, 1, 2)
+
+
+def test_quitting_while_a_tabs_menu_is_open(three_tabs):
+    with three_tabs as window:
+        window.click("Analysis 1", button=3)
+        window.find("Move Right")
