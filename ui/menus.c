@@ -22,20 +22,26 @@ void tm_menu_add(GMenu *menu, const char *label, const char *action, const char 
     g_menu_append_item(menu, item);
 }
 
-/* A widget keeps its popover: GTK 4.8 crashes if one goes away while the pointer is still on it. */
-static GtkWidget *popover_of(gpointer widget, GtkWidget *holder)
+/* A widget keeps a popover for each menu. GTK 4.8 crashes if one goes away while the pointer is
+ * still on it, and leaks its submenus if it is given another menu. */
+static GtkWidget *popover_of(gpointer widget, GtkWidget *holder, GMenuModel *menu)
 {
-    GtkWidget *popover = g_object_get_data(widget, "popover");
+    GPtrArray *popovers = g_object_get_data(widget, "popovers");
 
-    if (!popover) {
-        popover = gtk_popover_menu_new_from_model(NULL);
-        gtk_widget_set_parent(popover, holder);
-        gtk_widget_set_halign(popover, GTK_ALIGN_START);
-        gtk_popover_set_has_arrow(GTK_POPOVER(popover), FALSE);
-        g_signal_connect_object(popover, "closed", G_CALLBACK(gtk_widget_grab_focus), widget,
-                                G_CONNECT_SWAPPED);
-        g_object_set_data(widget, "popover", popover);
-    }
+    if (!popovers)
+        g_object_set_data_full(widget, "popovers", popovers = g_ptr_array_new(),
+                               (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < popovers->len; i++)
+        if (gtk_popover_menu_get_menu_model(popovers->pdata[i]) == menu)
+            return popovers->pdata[i];
+
+    GtkWidget *popover = gtk_popover_menu_new_from_model(menu);
+    gtk_widget_set_parent(popover, holder);
+    gtk_widget_set_halign(popover, GTK_ALIGN_START);
+    gtk_popover_set_has_arrow(GTK_POPOVER(popover), FALSE);
+    g_signal_connect_object(popover, "closed", G_CALLBACK(gtk_widget_grab_focus), widget,
+                            G_CONNECT_SWAPPED);
+    g_ptr_array_add(popovers, popover);
     return popover;
 }
 
@@ -43,10 +49,9 @@ void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y)
 {
     /* A box looks after any popover that it holds. */
     GtkWidget *holder = gtk_widget_get_ancestor(widget, GTK_TYPE_BOX);
-    GtkWidget *popover = popover_of(widget, holder);
+    GtkWidget *popover = popover_of(widget, holder, menu);
 
     gtk_widget_translate_coordinates(widget, holder, x, y, &x, &y);
-    gtk_popover_menu_set_menu_model(GTK_POPOVER_MENU(popover), menu);
     gtk_popover_set_pointing_to(GTK_POPOVER(popover), &(GdkRectangle){(int)x, (int)y, 1, 1});
     gtk_popover_popup(GTK_POPOVER(popover));
 }

@@ -7,6 +7,8 @@ GMenuModel *tm_menu(const char *id);
 
 /* `label` is plain text; `target` is a string, or NULL. */
 void tm_menu_add(GMenu *menu, const char *label, const char *action, const char *target);
+
+/* The widget keeps the menu, so change one rather than make another each time. */
 void tm_popup_menu(gpointer widget, GMenuModel *menu, double x, double y);
 
 /* Whether the key is one that opens a context menu. */

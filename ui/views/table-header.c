@@ -145,10 +145,17 @@ void tm_table_view_header_menu(TmTableView *self, double x)
     TmTableKind table = tm_table_view_view(self)->table;
     int position = tm_table_view_column_at(self, x);
     TmColumn column = position < 0 ? TM_COLUMN_NONE : self->columns[position].column;
-    g_autoptr(GMenu) menu = g_menu_new();
+    GMenu *menu = g_object_get_data(G_OBJECT(self), tm_table_info(table)->name);
 
-    add_column_menu(menu, "_Group By", table, TRUE);
-    add_column_menu(menu, "_Show Column", table, FALSE);
+    if (!menu) {
+        menu = g_menu_new();
+        add_column_menu(menu, "_Group By", table, TRUE);
+        add_column_menu(menu, "_Show Column", table, FALSE);
+        g_object_set_data_full(G_OBJECT(self), tm_table_info(table)->name, menu, g_object_unref);
+    }
+    /* The item after the two submenus is for the last column that was clicked. */
+    if (g_menu_model_get_n_items(G_MENU_MODEL(menu)) > 2)
+        g_menu_remove(menu, 2);
     if (column) {
         g_autofree char *label = g_strconcat("Remove ", tm_column_title(column, table), NULL);
         tm_menu_add(menu, label, "panel.remove-column", tm_column_info(column)->name);
