@@ -1,6 +1,7 @@
 core_sources += files(
   'calls.c', 'cells.c', 'columns.c', 'filter.c', 'flame.c', 'id-set.c', 'listing.c', 'matcher.c',
   'outline.c', 'text-column.c', 'view.c',
+  'pivot/allocated.c', 'pivot/ledger.c',
   'pivot/checkpoints.c', 'pivot/classes.c', 'pivot/groups.c', 'pivot/inversion.c',
   'pivot/key-tree.c', 'pivot/lines.c', 'pivot/measure.c', 'pivot/order.c', 'pivot/pivot.c',
   'pivot/singles.c', 'pivot/slots.c', 'pivot/split.c', 'pivot/tally.c',

@@ -2,8 +2,11 @@
 
 #include "base/parallel.h"
 
-/* This spacing makes the checkpoints cost at most 2 bytes a row. */
-#define EVENTS_PER_CLASS 12
+/* Events between checkpoints, which then cost at most 8 bytes a row, and 2 with few classes. */
+static gsize spacing(gsize n_classes)
+{
+    return n_classes * 3 + MIN(n_classes * 9, 1 << 20) + 64;
+}
 
 typedef struct {
     TmCheckpoints *checkpoints;
@@ -89,7 +92,7 @@ TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes
     Job job = {checkpoints, table, classes};
     guint32 n_classes = tm_classes_count(classes);
     gsize n_events = tm_edge_event(tm_table_end(table));
-    guint n = MIN(n_events / ((gsize)n_classes * EVENTS_PER_CLASS + 64), TM_MAX_SEGMENTS);
+    guint n = MIN(n_events / spacing(n_classes), TM_MAX_SEGMENTS);
 
     checkpoints->n_segments = n;
     for (guint i = 1; i < n; i++)

@@ -11,6 +11,12 @@ typedef struct __attribute__((packed, aligned(4))) {
     guint32 count;
 } TmAmount;
 
+static inline void tm_amount_add(TmAmount *sum, TmAmount amount, int sign)
+{
+    sum->size += amount.size * sign;
+    sum->count += amount.count * sign;
+}
+
 /* Rows of one class that outlive the segment in which they began. */
 typedef struct __attribute__((packed, aligned(4))) {
     TmAmount amount;

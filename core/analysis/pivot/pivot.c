@@ -33,22 +33,6 @@ void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes)
     pivot->classes = pivot->own_classes = classes;
 }
 
-static void allocate_tallies(TmPivot *pivot)
-{
-    guint32 n_slots = tm_pivot_n_slots(pivot);
-    guint lanes = 0;
-
-    tm_vector_resize(&pivot->slots, n_slots);
-    for (guint32 slot = 0; slot < n_slots; slot++)
-        lanes |= 1U << pivot->slot_lanes.data[slot];
-    for (guint lane = 0; lane < TM_N_LANES; lane++) {
-        if (lanes >> lane & 1) {
-            tm_vector_resize(&pivot->blocks[lane], n_slots / TM_SLOT_BLOCK + 1);
-            tm_vector_resize(&pivot->before_blocks[lane], n_slots / TM_SLOT_BLOCK + 1);
-        }
-    }
-}
-
 TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancellable, GError **error)
 {
     if (!check_keys(view, error) || !check_table(trace, view->table, error))
@@ -70,7 +54,10 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
             tm_checkpoints_new(pivot->table, pivot->classes);
     else
         pivot->checkpoints = tm_checkpoints_get(trace, view->table);
-    allocate_tallies(pivot);
+    for (guint edge = 0; edge < 2; edge++)
+        tm_ledger_empty(&pivot->allocated[edge].passed, tm_pivot_n_slots(pivot));
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
+        tm_ledger_empty(&pivot->lasting[kind], tm_pivot_n_slots(pivot));
     return g_steal_pointer(&pivot);
 }
 
@@ -79,13 +66,12 @@ void tm_pivot_free(TmPivot *pivot)
     g_clear_pointer(&pivot->row_lists, g_hash_table_unref);
     g_clear_pointer(&pivot->own_checkpoints, tm_checkpoints_free);
     tm_vector_clear(&pivot->weight_before_slot);
-    for (guint lane = 0; lane < TM_N_LANES; lane++) {
-        tm_vector_clear(&pivot->blocks[lane]);
-        tm_vector_clear(&pivot->before_blocks[lane]);
-    }
-    tm_vector_clear(&pivot->crossed[0]);
-    tm_vector_clear(&pivot->crossed[1]);
-    tm_vector_clear(&pivot->slots);
+    for (guint edge = 0; edge < 2; edge++)
+        tm_ledger_clear(&pivot->allocated[edge].passed);
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
+        tm_ledger_clear(&pivot->lasting[kind]);
+    for (guint checkpoint = 0; checkpoint <= TM_MAX_SEGMENTS; checkpoint++)
+        tm_vector_clear(&pivot->running_totals[checkpoint]);
     tm_vector_clear(&pivot->slot_lanes);
     tm_vector_clear(&pivot->slot_starts);
     tm_vector_clear(&pivot->kept);

@@ -2,16 +2,8 @@
 #pragma once
 
 #include "analysis/pivot.h"
-#include "analysis/pivot/checkpoints.h"
+#include "analysis/pivot/allocated.h"
 #include "analysis/pivot/key-tree.h"
-
-/* Totals are also kept for blocks of this many slots, so that a long run sums quickly. */
-#define TM_SLOT_BLOCK 64
-
-/* Rows that sum differently never share a slot. Each combination is a *lane*. */
-#define TM_LANE_NESTED 1
-#define TM_LANE_EXITED 2
-#define TM_N_LANES 4
 
 /* Where a class counts. No kinds means that the filter drops it. */
 typedef struct {
@@ -21,13 +13,6 @@ typedef struct {
 } TmSlotRef;
 
 static_assert(TM_MAX_GROUPS < 1 << 26);
-
-typedef struct {
-    gint64 size[TM_N_KINDS];
-    guint32 count[TM_N_KINDS];
-} TmTally;
-
-typedef TM_VECTOR(TmTally) TmTallies;
 
 struct _TmPivot {
     TmView view;
@@ -49,10 +34,9 @@ struct _TmPivot {
     TmKinds kinds; /* those that any class is kept as */
 
     TmSpan span;
-    TmTallies slots;
-    TmTallies blocks[TM_N_LANES];        /* empty for a lane without slots */
-    TmTallies before_blocks[TM_N_LANES]; /* prefix sums */
-    TM_VECTOR(TmAmount) crossed[2];      /* by class, for each edge; see tally.c */
+    TmAllocated allocated[2];                               /* before each of its edges */
+    TmLedger lasting[TM_N_KINDS];                           /* see tally.c */
+    TM_VECTOR(TmLanes) running_totals[TM_MAX_SEGMENTS + 1]; /* see allocated.c */
 
     GHashTable *row_lists;                /* see singles.c */
     TM_VECTOR(double) weight_before_slot; /* see legend.c */

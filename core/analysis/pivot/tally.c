@@ -1,12 +1,13 @@
-/* Keeps each slot's totals in step with the range: by moving its edges, or from checkpoints. */
+/* Keeps each slot's totals in step with the range.
+ *
+ * All that is allocated between the edges counts as Transient, which allocated.c follows edge by
+ * edge. The pivot's `lasting` ledgers correct for the few rows that are live at an edge. */
 #include <string.h>
 
 #include "analysis/pivot/private.h"
 #include "base/parallel.h"
 
-#define BLOCKS_PER_TASK 256
-#define LOOK_AHEAD 32
-#define BATCH 256
+#define N_LASTING_TASKS 3
 
 typedef struct {
     guint32 start;
@@ -50,21 +51,7 @@ static inline gboolean was_crossed(Crossed all, guint32 number)
 
 static gsize move_cost(TmSpan old, TmSpan span)
 {
-    /* Nearly all frees are of rows that were crossed too, and are only looked at. */
-    return crossed_length(crossed_rows(old, span)) + crossed_length(crossed_frees(old, span)) / 4;
-}
-
-static inline void add(TmPivot *pivot, TmSlotRef ref, TmKind kind, guint32 count, gint64 size)
-{
-    if (!(ref.kinds >> kind & 1))
-        return;
-
-    TmTally *slot = &pivot->slots.data[ref.slot];
-    TmTally *block = &pivot->blocks[ref.lane].data[ref.slot / TM_SLOT_BLOCK];
-    slot->count[kind] += count;
-    slot->size[kind] += size;
-    block->count[kind] += count;
-    block->size[kind] += size;
+    return crossed_length(crossed_rows(old, span)) + crossed_length(crossed_frees(old, span));
 }
 
 /* A row that is live at an edge of either span. */
@@ -75,57 +62,15 @@ typedef struct {
     guint8 is;
 } Lasting;
 
-/* A move counts all that is allocated in the range as Transient, which takes only sums by class,
- * and then corrects for the few rows that are live at an edge. */
 typedef struct {
     TmPivot *pivot;
-    TmSpan start; /* the old span, or two checkpoints in a jump */
+    TmSpan start; /* for lasting rows: the old span, or two checkpoints in a jump */
     TmSpan span;
-    const TmAmount *before; /* the totals at those checkpoints; NULL for none */
-    const TmAmount *through;
+    gboolean is_jump;
+    guint checkpoints[2];
     TM_VECTOR(Lasting) lasting[2];
+    int n_done;
 } Move;
-
-/* The rows that one edge passes over. `sign` tells whether they come in or go out. */
-static Interval passed_rows(const Move *move, gboolean at_end, int *sign)
-{
-    guint32 old = at_end ? move->start.to.allocs : move->start.from.allocs;
-    guint32 now = at_end ? move->span.to.allocs : move->span.from.allocs;
-
-    *sign = (now > old) == at_end ? 1 : -1;
-    return (Interval){MIN(old, now), MAX(old, now)};
-}
-
-static void sum_passed_rows(const Move *move, gboolean at_end)
-{
-    const TmTable *table = move->pivot->table;
-    TmClasses classes = *move->pivot->classes;
-    TmAmount *sums = move->pivot->crossed[at_end].data;
-    int sign;
-    Interval rows = passed_rows(move, at_end, &sign);
-
-    for (guint32 row = rows.start; row < rows.end; row++) {
-        TmAmount *sum = &sums[tm_class_of_row(&classes, row)];
-        sum->size += tm_table_size(table, row) * sign;
-        sum->count += sign;
-    }
-}
-
-static void add_passed_rows(const Move *move, gboolean at_end)
-{
-    TmPivot *pivot = move->pivot;
-    int sign;
-    Interval rows = passed_rows(move, at_end, &sign);
-
-    /* Looked up first, so that their cache misses overlap. */
-    for (TmSlotRef refs[BATCH]; rows.start < rows.end;) {
-        guint n_rows = MIN(BATCH, rows.end - rows.start);
-        for (guint i = 0; i < n_rows; i++)
-            refs[i] = tm_pivot_row_slot(pivot, rows.start + i);
-        for (guint i = 0; i < n_rows; i++)
-            add(pivot, refs[i], TM_AIFI, sign, tm_table_size(pivot->table, rows.start++) * sign);
-    }
-}
 
 static void find_lasting_rows(const Move *move, guint part, TmIds *found)
 {
@@ -168,153 +113,63 @@ static void describe_lasting_rows(Move *move, guint part)
     }
 }
 
-static void prepare_jump(guint task, gpointer move)
+static inline void add_lasting(TmPivot *pivot, TmSlotRef ref, TmKind kind, TmAmount amount)
 {
-    if (task < 2)
-        sum_passed_rows(move, task == 1);
-    else
-        describe_lasting_rows(move, task - 2);
+    if (kind != TM_AIFI && ref.kinds >> kind & 1)
+        tm_ledger_add(&pivot->lasting[kind], ref.slot, ref.lane, amount);
+    if (kind == TM_AIFO && ref.kinds & 1 << TM_AIFI)
+        tm_ledger_add(&pivot->lasting[TM_AIFI], ref.slot, ref.lane,
+                      (TmAmount){-amount.size, -amount.count});
 }
 
-/* Leaves the class's entries in `crossed` zero for the next jump. */
-static inline TmAmount take_allocated(const Move *move, guint32 class_id)
-{
-    TmAmount *left = &move->pivot->crossed[0].data[class_id];
-    TmAmount *right = &move->pivot->crossed[1].data[class_id];
-    TmAmount through = move->through ? move->through[class_id] : (TmAmount){};
-    TmAmount before = move->before ? move->before[class_id] : (TmAmount){};
-    TmAmount sum = {through.size - before.size + left->size + right->size,
-                    through.count - before.count + left->count + right->count};
-
-    /* Pages that are only read take no memory. */
-    if (left->count | right->count)
-        *left = *right = (TmAmount){};
-    return sum;
-}
-
-G_ALWAYS_INLINE static inline void prefetch_class(const Move *move, guint32 class_id)
-{
-    __builtin_prefetch(&move->pivot->slot_of_class.data[class_id]);
-    __builtin_prefetch(&move->pivot->crossed[0].data[class_id]);
-    __builtin_prefetch(&move->pivot->crossed[1].data[class_id]);
-    if (move->through)
-        __builtin_prefetch(&move->through[class_id]);
-    if (move->before)
-        __builtin_prefetch(&move->before[class_id]);
-}
-
-static void restart_blocks(guint task, gpointer data)
-{
-    const Move *move = data;
-    TmPivot *pivot = move->pivot;
-    guint32 first = task * BLOCKS_PER_TASK * TM_SLOT_BLOCK;
-    guint32 last = MIN(first + BLOCKS_PER_TASK * TM_SLOT_BLOCK, tm_pivot_n_slots(pivot));
-
-    for (guint32 slot = first; slot < last; slot++) {
-        TmAmount sum = {};
-        for (guint32 i = pivot->slot_starts.data[slot]; i < pivot->slot_starts.data[slot + 1];
-             i++) {
-            guint32 class_id = pivot->kept.data[i];
-            if (i + LOOK_AHEAD < pivot->kept.len)
-                prefetch_class(move, pivot->kept.data[i + LOOK_AHEAD]);
-            if (!(pivot->slot_of_class.data[class_id].kinds & 1 << TM_AIFI))
-                break;
-            TmAmount own = take_allocated(move, class_id);
-            sum.size += own.size;
-            sum.count += own.count;
-        }
-        TmTally *block = &pivot->blocks[pivot->slot_lanes.data[slot]].data[slot / TM_SLOT_BLOCK];
-        pivot->slots.data[slot] = (TmTally){.size[TM_AIFI] = sum.size, .count[TM_AIFI] = sum.count};
-        block->size[TM_AIFI] += sum.size;
-        block->count[TM_AIFI] += sum.count;
-    }
-}
-
-static inline void add_lasting(TmPivot *pivot, TmSlotRef ref, TmKind kind, guint32 count,
-                               gint64 size)
-{
-    if (kind != TM_AIFI)
-        add(pivot, ref, kind, count, size);
-    if (kind == TM_AIFO)
-        add(pivot, ref, TM_AIFI, -count, -size);
-}
-
-static void add_survivors(TmPivot *pivot, guint from, guint to)
+static void restart_lasting(TmPivot *pivot, guint from, guint to)
 {
     const TmSegment *segments = pivot->checkpoints->segments;
 
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
+        tm_ledger_empty(&pivot->lasting[kind], tm_pivot_n_slots(pivot));
     for (guint began = 0; began < to; began++) {
         for (gsize i = 0; i < segments[began].survivors.len; i++) {
             TmSurvivors survivors = segments[began].survivors.data[i];
             if (survivors.freed_in >= from)
                 add_lasting(pivot, pivot->slot_of_class.data[survivors.class_id],
-                            (began < from) * 2 + (survivors.freed_in >= to), survivors.amount.count,
-                            survivors.amount.size);
+                            (began < from) * 2 + (survivors.freed_in >= to), survivors.amount);
         }
     }
 }
 
 static void correct_lasting_rows(Move *move)
 {
-    TmPivot *pivot = move->pivot;
-
     for (guint part = 0; part < 2; part++) {
         const Lasting *rows = move->lasting[part].data;
         for (gsize i = 0, n = move->lasting[part].len; i < n; i++) {
-            __builtin_prefetch(&pivot->slots.data[rows[MIN(i + LOOK_AHEAD, n - 1)].ref.slot]);
-            add_lasting(pivot, rows[i].ref, rows[i].was, -1, -rows[i].size);
-            add_lasting(pivot, rows[i].ref, rows[i].is, 1, rows[i].size);
+            add_lasting(move->pivot, rows[i].ref, rows[i].was, (TmAmount){-rows[i].size, -1});
+            add_lasting(move->pivot, rows[i].ref, rows[i].is, (TmAmount){rows[i].size, 1});
         }
         tm_vector_clear(&move->lasting[part]);
     }
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
+        tm_ledger_settle(&move->pivot->lasting[kind]);
 }
 
-static void prepare_pan(guint task, gpointer move)
+/* The last of the three that look for lasting rows adds them, while the edges may still move. */
+static void do_part(guint task, gpointer data)
 {
-    if (task) {
-        describe_lasting_rows(move, task - 1);
-    } else {
-        add_passed_rows(move, FALSE);
-        add_passed_rows(move, TRUE);
+    Move *move = data;
+    TmPivot *pivot = move->pivot;
+
+    if (task >= N_LASTING_TASKS) {
+        gboolean at_end = task > N_LASTING_TASKS;
+        tm_allocated_move(&pivot->allocated[at_end], pivot,
+                          at_end ? move->span.to : move->span.from);
+        return;
     }
-}
-
-static void pan_to(TmPivot *pivot, TmSpan span)
-{
-    Move move = {pivot, pivot->span, span};
-
-    tm_parallel(3, prepare_pan, &move);
-    correct_lasting_rows(&move);
-}
-
-static void jump_to(TmPivot *pivot, TmSpan span, guint from, guint to)
-{
-    const TmCheckpoints *checkpoints = pivot->checkpoints;
-    Move move = {pivot, {checkpoints->edges[from], checkpoints->edges[to]}, span};
-
-    if (from < to) {
-        move.before = from ? checkpoints->segments[from - 1].allocated.data : NULL;
-        move.through = checkpoints->segments[to - 1].allocated.data;
-    }
-    tm_vector_resize(&pivot->crossed[0], pivot->slot_of_class.len);
-    tm_vector_resize(&pivot->crossed[1], pivot->slot_of_class.len);
-    tm_parallel(4, prepare_jump, &move);
-
-    for (guint lane = 0; lane < TM_N_LANES; lane++)
-        if (pivot->blocks[lane].len)
-            memset(pivot->blocks[lane].data, 0, pivot->blocks[lane].len * sizeof(TmTally));
-    tm_parallel(tm_pivot_n_slots(pivot) / (BLOCKS_PER_TASK * TM_SLOT_BLOCK) + 1, restart_blocks,
-                &move);
-    add_survivors(pivot, from, to);
-    correct_lasting_rows(&move);
-}
-
-static inline void add_tally(TmTally *sum, const TmTally *tally, int sign)
-{
-    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
-        sum->size[kind] += tally->size[kind] * sign;
-        sum->count[kind] += tally->count[kind] * sign;
-    }
+    if (task < 2)
+        describe_lasting_rows(move, task);
+    else if (move->is_jump)
+        restart_lasting(pivot, move->checkpoints[0], move->checkpoints[1]);
+    if (g_atomic_int_add(&move->n_done, 1) == N_LASTING_TASKS - 1)
+        correct_lasting_rows(move);
 }
 
 void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
@@ -323,23 +178,16 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
     guint from = tm_checkpoints_nearest(checkpoints, span.from);
     guint to = tm_checkpoints_nearest(checkpoints, span.to);
     TmSpan nearest = {checkpoints->edges[from], checkpoints->edges[to]};
-    gsize cost = move_cost(pivot->span, span);
+    gboolean is_jump =
+        checkpoints->n_survivors * 2 + move_cost(nearest, span) < move_cost(pivot->span, span);
+    Move move = {pivot, is_jump ? nearest : pivot->span, span, is_jump, {from, to}};
 
     if (memcmp(&span, &pivot->span, sizeof span) == 0)
         return;
-    if (pivot->kept.len / 2 + checkpoints->n_survivors + move_cost(nearest, span) / 3 < cost)
-        jump_to(pivot, span, from, to);
-    else
-        pan_to(pivot, span);
+    tm_allocated_approach(&pivot->allocated[0], pivot, span.from);
+    tm_allocated_approach(&pivot->allocated[1], pivot, span.to);
+    tm_parallel(N_LASTING_TASKS + 2, do_part, &move);
     pivot->span = span;
-
-    for (guint lane = 0; lane < TM_N_LANES; lane++) {
-        TmTally sum = {};
-        for (gsize block = 0; block < pivot->blocks[lane].len; block++) {
-            pivot->before_blocks[lane].data[block] = sum;
-            add_tally(&sum, &pivot->blocks[lane].data[block], 1);
-        }
-    }
 }
 
 void tm_pivot_set_range(TmPivot *pivot, TmRange range)
@@ -353,55 +201,36 @@ void tm_pivot_set_range(TmPivot *pivot, TmRange range)
                                           tm_table_edge_at(table, MAX(range.from, range.to))});
 }
 
-static void add_slots(const TmPivot *pivot, guint32 first, guint32 last, TmTally *sums)
+static void add_to_totals(TmTotals *totals, const TmGroup *group, TmKind kind, const TmLanes *sums)
 {
-    for (guint32 slot = first; slot < last; slot++)
-        add_tally(&sums[pivot->slot_lanes.data[slot]], &pivot->slots.data[slot], 1);
-}
-
-static void add_to_totals(TmTotals *totals, const TmGroup *group, guint lane, const TmTally *tally)
-{
-    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
-        if (!(group->kinds >> kind & 1) || !tally->count[kind])
-            continue;
-        totals->any = TRUE;
+    for (guint lane = 0; lane < TM_N_LANES; lane++) {
+        TmAmount sum = sums->of[lane];
+        totals->any |= sum.count != 0;
         if (!tm_group_takes_lane(group, lane))
             continue;
-        totals->count += tally->count[kind];
-        totals->size += tally->size[kind];
-        totals->impacting_size += tm_impacting_size(kind, tally->size[kind]);
-        totals->left_at_exit += lane & TM_LANE_EXITED ? tally->size[kind] : 0;
-        totals->at_start += kind >= TM_AOFI ? tally->size[kind] : 0;
+        totals->count += sum.count;
+        totals->size += sum.size;
+        totals->impacting_size += tm_impacting_size(kind, sum.size);
+        totals->left_at_exit += lane & TM_LANE_EXITED ? sum.size : 0;
+        totals->at_start += kind >= TM_AOFI ? sum.size : 0;
     }
 }
 
 TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
 {
-    guint32 first_block = (group->first + TM_SLOT_BLOCK - 1) / TM_SLOT_BLOCK;
-    guint32 last_block = group->last / TM_SLOT_BLOCK;
     TmTotals totals = {};
 
-    if (group->last - group->first == 1) {
-        add_to_totals(&totals, group, pivot->slot_lanes.data[group->first],
-                      &pivot->slots.data[group->first]);
-        return totals;
-    }
-
-    TmTally sums[TM_N_LANES] = {};
-    if (first_block < last_block) {
-        add_slots(pivot, group->first, first_block * TM_SLOT_BLOCK, sums);
-        add_slots(pivot, last_block * TM_SLOT_BLOCK, group->last, sums);
-    } else {
-        add_slots(pivot, group->first, group->last, sums);
-    }
-    for (guint lane = 0; lane < TM_N_LANES; lane++) {
-        if (!pivot->blocks[lane].len)
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
+        TmLanes sums = {};
+        if (!(group->kinds >> kind & 1))
             continue;
-        if (first_block < last_block) {
-            add_tally(&sums[lane], &pivot->before_blocks[lane].data[last_block], 1);
-            add_tally(&sums[lane], &pivot->before_blocks[lane].data[first_block], -1);
+        tm_ledger_sum(&pivot->lasting[kind], pivot->slot_lanes.data, group->first, group->last, 1,
+                      &sums);
+        if (kind == TM_AIFI) {
+            tm_allocated_sum(&pivot->allocated[0], pivot, group, -1, &sums);
+            tm_allocated_sum(&pivot->allocated[1], pivot, group, 1, &sums);
         }
-        add_to_totals(&totals, group, lane, &sums[lane]);
+        add_to_totals(&totals, group, kind, &sums);
     }
     return totals;
 }
