@@ -53,4 +53,5 @@ def main() -> None:
     memory("Peak memory, our own trace", small, 40)
     memory("Peak memory, 12× the events", large, 32)
     for name in list(small.numbers)[list(small.numbers).index("sort") :]:
-        row(name.capitalize(), f"{seconds_text(small[name])}; {seconds_text(large[name])} at 12× the events")
+        times = [seconds_text(figures[name]) for figures in (small, large, imported)]
+        row(name.capitalize(), "{}; {} at 12× the events; {} in the heaptrack file".format(*times))

@@ -13,7 +13,7 @@ void tm_ledger_clear(TmLedger *ledger)
 {
     tm_vector_clear(&ledger->page_of_block);
     tm_vector_clear(&ledger->pages);
-    tm_vector_clear(&ledger->before_block);
+    tm_vector_clear(&ledger->page_before_block);
 }
 
 guint32 tm_ledger_add_page(TmLedger *ledger, guint32 block)
@@ -25,16 +25,27 @@ guint32 tm_ledger_add_page(TmLedger *ledger, guint32 block)
 void tm_ledger_settle(TmLedger *ledger)
 {
     TmLanes sum = {};
+    guint32 latest = 0;
 
     if (!ledger->pages.len)
         return;
-    tm_vector_resize(&ledger->before_block, ledger->page_of_block.len);
-    for (gsize block = 0; block < ledger->before_block.len; block++) {
-        guint32 index = ledger->page_of_block.data[block];
-        ledger->before_block.data[block] = sum;
-        if (index)
-            tm_lanes_add(&sum, &ledger->pages.data[index - 1].total, 1);
+    tm_vector_resize(&ledger->page_before_block, ledger->page_of_block.len);
+    for (gsize block = 0; block < ledger->page_of_block.len; block++) {
+        ledger->page_before_block.data[block] = latest;
+        if (!ledger->page_of_block.data[block])
+            continue;
+        latest = ledger->page_of_block.data[block];
+        tm_lanes_add(&sum, &ledger->pages.data[latest - 1].total, 1);
+        ledger->pages.data[latest - 1].running_total = sum;
     }
+}
+
+static void sum_before_block(const TmLedger *ledger, guint32 block, int sign, TmLanes *sums)
+{
+    guint32 index = ledger->page_before_block.data[block];
+
+    if (index)
+        tm_lanes_add(sums, &ledger->pages.data[index - 1].running_total, sign);
 }
 
 /* The slots lie in one block. */
@@ -58,8 +69,8 @@ void tm_ledger_sum(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 f
         return;
     if (first_block < last_block) {
         sum_slots(ledger, lane_of_slot, first, (first_block + 1) * TM_SLOT_BLOCK, sign, sums);
-        tm_lanes_add(sums, &ledger->before_block.data[last_block], sign);
-        tm_lanes_add(sums, &ledger->before_block.data[first_block + 1], -sign);
+        sum_before_block(ledger, last_block, sign, sums);
+        sum_before_block(ledger, first_block + 1, -sign, sums);
         first = last_block * TM_SLOT_BLOCK;
     }
     sum_slots(ledger, lane_of_slot, first, last, sign, sums);

@@ -17,13 +17,14 @@ typedef struct {
 
 typedef struct {
     TmLanes total;
+    TmLanes running_total; /* with all earlier blocks */
     TmAmount slots[TM_SLOT_BLOCK];
 } TmLedgerPage;
 
 typedef struct {
     TmIds page_of_block; /* an index + 1; 0 for a block that is all zero */
     TM_VECTOR(TmLedgerPage) pages;
-    TM_VECTOR(TmLanes) before_block;
+    TmIds page_before_block; /* likewise, the nearest that there is */
 } TmLedger;
 
 void tm_ledger_empty(TmLedger *ledger, guint32 n_slots);

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 
 #define N_LASTING_TASKS 3
+#define BATCH 1024
 
 typedef struct {
     guint32 start;
@@ -87,13 +88,26 @@ static void find_lasting_rows(const Move *move, guint part, TmIds *found)
         for (guint i = 0; i < G_N_ELEMENTS(edges); i++)
             if (edges[i].allocs > row)
                 next = (TmEdge){MIN(next.allocs, edges[i].allocs), MIN(next.frees, edges[i].frees)};
-        for (const guint32 *numbers = table->free_number.data; row < next.allocs; row++)
-            if (G_UNLIKELY(numbers[row] >= next.frees))
-                tm_vector_push(found, row);
+        tm_vector_reserve(found, found->len + BATCH);
+        next.allocs = MIN(next.allocs, row + BATCH);
+
+        gsize n = found->len;
+        for (const guint32 *numbers = table->free_number.data; row < next.allocs; row++) {
+            found->data[n] = row;
+            n += numbers[row] >= next.frees;
+        }
+        found->len = n;
     }
-    for (const guint32 *freed = table->freed_row.data; frees.start < frees.end; frees.start++)
-        if (G_UNLIKELY(!was_crossed(rows, freed[frees.start])))
-            tm_vector_push(found, freed[frees.start]);
+    for (const guint32 *freed = table->freed_row.data; frees.start < frees.end;) {
+        tm_vector_reserve(found, found->len + BATCH);
+
+        gsize n = found->len;
+        for (guint32 end = MIN(frees.end, frees.start + BATCH); frees.start < end; frees.start++) {
+            found->data[n] = freed[frees.start];
+            n += !was_crossed(rows, freed[frees.start]);
+        }
+        found->len = n;
+    }
 }
 
 static void describe_lasting_rows(Move *move, guint part)
