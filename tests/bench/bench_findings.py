@@ -69,7 +69,8 @@ def speed() -> None:
         runs = [json.loads(subprocess.check_output([PROGRAMS / "score-findings", trace])) for _ in range(5)]
         opening, ours = (sorted(run[key] for run in runs)[2] for key in ("open", "findings"))
         peer = f"opening {seconds_text(opening)}"
-        row(f"Findings, {name}", seconds_text(ours), peer, f"{ours / opening:.2f}×", "at most 0.5×", ours <= opening / 2)
+        share = ours / opening
+        row(f"Findings, {name}", seconds_text(ours), peer, f"{share:.2f}×", "at most 0.5×", share <= 0.5)
     theirs = python_ast("heaptrack")
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copy(theirs, folder)
