@@ -137,6 +137,8 @@ static void tm_application_init(TmApplication *self)
     /* Left alone, glibc raises these after one large block, and every worker's heap keeps more. */
     mallopt(M_MMAP_THRESHOLD, TM_MEMORY_UNIT);
     mallopt(M_TRIM_THRESHOLD, TM_MEMORY_UNIT);
+    /* Where another malloc has taken over, the first call sets glibc's up, and must be alone. */
+    malloc_trim(0);
     self->loads = g_ptr_array_new();
     g_set_application_name("Tidemark");
     g_application_add_main_option_entries(G_APPLICATION(self), entries);

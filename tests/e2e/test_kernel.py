@@ -225,5 +225,8 @@ def test_what_boot_left_agrees_with_slabinfo(traced):
     [("again", "collected-earlier"), ("cleared", "cleared-boot-trace"), ("overflowed", "lost-kernel-events")],
 )
 def test_a_boot_trace_that_begins_late_says_why(traced, name, notice):
-    assert notice in notices(traced / f"{name}.tidemark")
-    assert not pool(traced / f"{name}.tidemark", "impacting-type", "stack=acpi_init")
+    trace = traced / f"{name}.tidemark"
+    assert notice in notices(trace)
+    # If the last loss comes after the last allocation, nothing is left.
+    is_empty = name == "overflowed" and "pool (" not in cli.run("info", trace).stdout
+    assert is_empty or not pool(trace, "impacting-type", "stack=acpi_init")

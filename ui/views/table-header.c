@@ -125,6 +125,8 @@ static void pointer_moved(TmTableView *self, double x, double y)
         gtk_widget_set_cursor_from_name(GTK_WIDGET(self), resizes ? "col-resize" : NULL);
 }
 
+#define N_SUBMENUS 2
+
 static void add_column_menu(GMenu *menu, const char *label, TmTableKind table, gboolean keys)
 {
     g_autoptr(GMenu) columns = g_menu_new();
@@ -140,6 +142,17 @@ static void add_column_menu(GMenu *menu, const char *label, TmTableKind table, g
     g_menu_append_submenu(menu, label, G_MENU_MODEL(columns));
 }
 
+/* GTK 4.8 never frees the page of a submenu, but it does free the items that leave it. */
+static void free_menu(gpointer data)
+{
+    g_autoptr(GMenuModel) menu = data;
+
+    for (int i = 0; i < N_SUBMENUS; i++) {
+        g_autoptr(GMenuModel) submenu = g_menu_model_get_item_link(menu, i, G_MENU_LINK_SUBMENU);
+        g_menu_remove_all(G_MENU(submenu));
+    }
+}
+
 void tm_table_view_header_menu(TmTableView *self, double x)
 {
     TmTableKind table = tm_table_view_view(self)->table;
@@ -151,11 +164,11 @@ void tm_table_view_header_menu(TmTableView *self, double x)
         menu = g_menu_new();
         add_column_menu(menu, "_Group By", table, TRUE);
         add_column_menu(menu, "_Show Column", table, FALSE);
-        g_object_set_data_full(G_OBJECT(self), tm_table_info(table)->name, menu, g_object_unref);
+        g_object_set_data_full(G_OBJECT(self), tm_table_info(table)->name, menu, free_menu);
     }
-    /* The item after the two submenus is for the last column that was clicked. */
-    if (g_menu_model_get_n_items(G_MENU_MODEL(menu)) > 2)
-        g_menu_remove(menu, 2);
+    /* The item after the submenus is for the last column that was clicked. */
+    if (g_menu_model_get_n_items(G_MENU_MODEL(menu)) > N_SUBMENUS)
+        g_menu_remove(menu, N_SUBMENUS);
     if (column) {
         g_autofree char *label = g_strconcat("Remove ", tm_column_title(column, table), NULL);
         tm_menu_add(menu, label, "panel.remove-column", tm_column_info(column)->name);
