@@ -144,6 +144,8 @@ TmLoad *tm_load_begin(const char *path)
 
     *load = (TmLoad){NULL, g_canonicalize_filename(path, NULL), g_cancellable_new(),
                      tm_symbol_path_text()};
+    /* The load waits for the queue of files, so the presets are there before the trace. */
+    tm_presets_reload();
     g_task_set_task_data(task, load, NULL);
     g_task_run_in_thread(task, run_load);
     return load;
@@ -155,7 +157,6 @@ void tm_window_await(TmWindow *self, const char *path, TmLoad *load)
         tm_window_apply_profile(self, path);
         return;
     }
-    tm_presets_reload();
     tm_window_cancel_load(self);
     self->load = load;
     load->window = self;

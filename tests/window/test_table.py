@@ -170,6 +170,18 @@ def test_own_presets_last(launch, small, large):
     wait_for_columns(window, ["Process", "Impacting Type", "Stack"], ["Count", "Impacting Size", "Size"])
 
 
+def test_a_preset_that_replaces_the_default_serves_from_the_start(launch, small, tmp_path):
+    """A small trace is read before GTK has started."""
+    with launch(small) as window:
+        window.choose(window.header("Handle"), "Remove Handle", button=3)
+        window.choose("Presets", "Save Preset…")
+        window.answer("Outstanding Size by Process and Handle")
+        window.wait_for_text("Saved the preset")
+    other = tmp_path / "other"
+    other.write_bytes(small.read_bytes())
+    wait_for_columns(launch(other), ["Process", "Impacting Type", "Stack"], ["Count", "Impacting Size", "Size"])
+
+
 def test_a_million_rows_keep_their_place_through_a_zoom(launch, large):
     window = launch(large)
     window.click(window.row("Impacting"))
