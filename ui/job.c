@@ -1,7 +1,6 @@
 #include "job.h"
 
 #include "model/analysis.h"
-
 #include "widgets.h"
 
 #define TICK_INTERVAL_MS 100

@@ -62,9 +62,8 @@ static void sum_segment(guint index, gpointer data)
     for (guint32 row = start.allocs; row < end.allocs; row++) {
         guint32 class_id = tm_class_of_row(&classes, row);
         guint32 free_number = table->free_number.data[row];
-        gint64 size = tm_table_size(table, row);
-        allocated[class_id].size += size;
-        allocated[class_id].count++;
+        TmAmount amount = {tm_table_size(table, row), 1};
+        tm_amount_add(&allocated[class_id], amount, 1);
         if (G_LIKELY(free_number < end.frees))
             continue;
         if (segment->survivors.len > most_survivors) {
@@ -73,8 +72,7 @@ static void sum_segment(guint index, gpointer data)
         }
         TmSurvivors *survivors = find_survivors(
             segment, &known, class_id, segment_of_free(job->checkpoints, index, free_number));
-        survivors->amount.size += size;
-        survivors->amount.count++;
+        tm_amount_add(&survivors->amount, amount, 1);
     }
 }
 
@@ -107,10 +105,9 @@ TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes
     for (guint i = 0; i < checkpoints->n_segments; i++) {
         TmSegment *segment = &checkpoints->segments[i];
         checkpoints->n_survivors += segment->survivors.len;
-        for (guint32 class_id = 0; i && class_id < n_classes; class_id++) {
-            segment->allocated.data[class_id].size += segment[-1].allocated.data[class_id].size;
-            segment->allocated.data[class_id].count += segment[-1].allocated.data[class_id].count;
-        }
+        for (guint32 class_id = 0; i && class_id < n_classes; class_id++)
+            tm_amount_add(&segment->allocated.data[class_id], segment[-1].allocated.data[class_id],
+                          1);
     }
     return checkpoints;
 }
