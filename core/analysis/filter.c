@@ -198,6 +198,11 @@ gboolean tm_term_matches_text(const TmFilter *term, const char *text, gboolean e
     return text_holds(term->op, folded, wanted);
 }
 
+gboolean tm_term_matches_order(const TmFilter *term, int order)
+{
+    return order_holds(term->op, order);
+}
+
 gboolean tm_term_matches_number(const TmFilter *term, gint64 number)
 {
     if (number == TM_NO_VALUE && term->op > TM_NOT_EQUAL)

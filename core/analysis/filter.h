@@ -74,6 +74,9 @@ gboolean tm_filter_uses(const TmFilter *filter, TmColumn column);
 gboolean tm_term_matches_text(const TmFilter *term, const char *text, gboolean exact);
 gboolean tm_term_matches_number(const TmFilter *term, gint64 number);
 
+/* Whether it holds for the numbers below (-1), within (0) or above (1) those that it names. */
+gboolean tm_term_matches_order(const TmFilter *term, int order);
+
 typedef struct {
     void (*append_term)(GString *out, const TmFilter *term, TmTableKind table);
     const char *not_word; /* each with its spaces */

@@ -42,7 +42,7 @@ static void weigh_slots(TmPivot *pivot)
         guint32 free_number = table->free_number.data[row];
         double lived =
             (double)(free_number == TM_NONE ? end.allocs : moments.data[free_number / 64]) - row;
-        if (ref.kinds && !(ref.lane & TM_LANE_NESTED))
+        if (ref.kinds && !ref.nested)
             pivot->weight_before_slot.data[ref.slot + 1] +=
                 (double)tm_table_size(table, row) * MAX(lived, 1);
     }
@@ -71,8 +71,12 @@ static double weigh(TmPivot *pivot, const TmGroup *group)
 
 static gboolean is_custom_heap(const TmPivot *pivot, const TmLine *line)
 {
-    return line->key == TM_COLUMN_HANDLE &&
-           pivot->slot_lanes.data[line->group.first] & TM_LANE_NESTED;
+    guint32 slot = line->group.first;
+
+    while (line->key == TM_COLUMN_HANDLE && slot < line->group.last &&
+           tm_pivot_slot_lane(pivot, slot).nested)
+        slot++;
+    return slot == line->group.last;
 }
 
 /* Stacks stay one series, so that colours hold still while one drills, unless they come first. */

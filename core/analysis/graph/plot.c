@@ -50,7 +50,7 @@ static void assign_series(TmPlot *plot)
              at < pivot->slot_starts.data[group->last]; at++) {
             guint32 class_id = pivot->kept.data[at];
             TmSlotRef ref = pivot->slot_of_class.data[class_id];
-            TmKinds kinds = tm_group_takes_lane(group, ref.lane) ? ref.kinds & group->kinds : 0;
+            TmKinds kinds = tm_group_takes(group, ref) ? ref.kinds & group->kinds : 0;
             for (; kinds; kinds &= kinds - 1)
                 series[class_id].of_kind[__builtin_ctz(kinds)] = plot->shares.data[i].series;
         }
@@ -149,10 +149,9 @@ int tm_plot_series_of(const TmPlot *plot, guint32 row)
 {
     const TmPivot *pivot = plot->pivot;
     TmKind kind = tm_span_kind(pivot->span, row, pivot->table->free_number.data[row]);
-    int series =
-        kind == TM_OUT_OF_RANGE
-            ? NO_SERIES
-            : plot->series_of_class.data[tm_class_of_row(pivot->classes, row)].of_kind[kind];
+    int series = kind == TM_OUT_OF_RANGE
+                     ? NO_SERIES
+                     : plot->series_of_class.data[tm_pivot_row_class(pivot, row)].of_kind[kind];
 
     return series == NO_SERIES ? -1 : series;
 }
@@ -197,22 +196,35 @@ typedef struct {
     guint8 series[TM_BLOCK_EVENTS];
 } Steps;
 
+static void drop_masked(const guint64 *mask, Steps *restrict steps)
+{
+    gsize kept = 0;
+
+    for (gsize i = 0, n = steps->count; i < n; i++) {
+        steps->signs[kept] = steps->signs[i];
+        steps->rows[kept] = steps->rows[i];
+        kept += tm_mask_has(mask, steps->rows[i]);
+    }
+    steps->count = kept;
+}
+
 /* Drops the steps of no series, and returns a bit for each series of the others. */
 static guint find_series(const TmPlot *plot, int pyramid, Steps *restrict steps)
 {
     const guint32 *free_numbers = plot->pivot->table->free_number.data;
     const Series *series_of_class = plot->series_of_class.data;
-    TmClasses classes = *plot->pivot->classes;
+    guint32 classes[TM_BLOCK_EVENTS];
     TmSpan span = plot->pivot->span;
     guint occurring = 0;
     gsize kept = 0;
 
+    tm_classes_of_rows(plot->pivot->classes, steps->rows, steps->count, classes);
     for (gsize i = 0, n = steps->count; i < n; i++) {
         guint32 row = steps->rows[i];
         TmKind kind = pyramid >= 0
                           ? (TmKind)pyramid
                           : (row < span.from.allocs) * 2U + (free_numbers[row] >= span.to.frees);
-        steps->series[i] = series_of_class[tm_class_of_row(&classes, row)].of_kind[kind];
+        steps->series[i] = series_of_class[classes[i]].of_kind[kind];
         occurring |= 1U << steps->series[i];
     }
     if (!(occurring >> NO_SERIES) || occurring == 1U << NO_SERIES)
@@ -265,6 +277,8 @@ static void append_events(const TmPlot *plot, TmPixel *courses, int pyramid, TmE
     Steps steps;
 
     tm_table_list_events(table, edge, steps.count = n_events, steps.rows, steps.signs);
+    if (plot->pivot->mask.data)
+        drop_masked(plot->pivot->mask.data, &steps);
 
     guint occurring = only_series < 0 ? find_series(plot, pyramid, &steps) : 1U << only_series;
     if (!occurring)

@@ -11,10 +11,10 @@ typedef struct __attribute__((packed, aligned(4))) {
     guint32 count;
 } TmAmount;
 
-static inline void tm_amount_add(TmAmount *sum, TmAmount amount, int sign)
+static inline void tm_amount_add(TmAmount *sum, TmAmount amount)
 {
-    sum->size += amount.size * sign;
-    sum->count += amount.count * sign;
+    sum->size += amount.size;
+    sum->count += amount.count;
 }
 
 /* Rows of one class that outlive the segment in which they began. */
@@ -36,7 +36,9 @@ typedef struct {
     gsize n_survivors;
 } TmCheckpoints;
 
-TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes);
+/* With a mask, they count only its rows, and have at least one segment. */
+TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes,
+                                  const guint64 *mask);
 void tm_checkpoints_free(TmCheckpoints *checkpoints);
 
 /* Those of the shared classes: built on first use, and owned by the trace. */

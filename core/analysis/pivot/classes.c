@@ -24,12 +24,38 @@ static guint32 origin_of(guint32 site, gconstpointer table)
     return ((const TmTable *)table)->sites.items.data[site].second;
 }
 
+/* A counting sort. Most views then find their classes in order already. */
+static void order_by_node(TmClasses *classes, const guint32 *node_of_site, guint32 n_nodes)
+{
+    g_auto(TmIds) firsts = classes->firsts;
+    g_auto(TmIds) places = {};
+
+    classes->firsts = (TmIds){};
+    tm_vector_resize(&classes->firsts, firsts.len);
+    tm_vector_resize(&places, (gsize)n_nodes + 1);
+    for (gsize i = 0; i < firsts.len; i++)
+        places.data[node_of_site[firsts.data[i]] + 1]++;
+    for (guint32 node = 0; node < n_nodes; node++)
+        places.data[node + 1] += places.data[node];
+    /* `firsts` is left with each class's new number. */
+    for (gsize i = 0; i < firsts.len; i++) {
+        guint32 site = firsts.data[i];
+        firsts.data[i] = places.data[node_of_site[site]]++;
+        classes->firsts.data[firsts.data[i]] = site;
+    }
+    for (gsize site = 0; site < classes->of_site.len; site++)
+        classes->of_site.data[site] = firsts.data[classes->of_site.data[site]];
+}
+
 static gpointer build(TmTrace *trace, guint kind)
 {
     const TmTable *table = trace->tables[kind];
+    const TmCalls *calls = tm_calls_get(trace);
+    TmClasses *classes =
+        number_sites(table->site.data, &calls->node_of_site[kind], origin_of, table);
 
-    return number_sites(table->site.data, &tm_calls_get(trace)->node_of_site[kind], origin_of,
-                        table);
+    order_by_node(classes, calls->node_of_site[kind].data, tm_tree_n_nodes(calls->tree));
+    return classes;
 }
 
 const TmClasses *tm_classes_get(TmTrace *trace, TmTableKind table)
@@ -47,6 +73,17 @@ TmClasses *tm_classes_split(const TmClasses *classes, TmSiteFunc value, gconstpo
     if (tm_classes_count(split) == tm_classes_count(classes))
         g_clear_pointer(&split, tm_classes_free);
     return split;
+}
+
+void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows,
+                        guint32 *restrict ids)
+{
+    const guint32 *column = classes->of_row.data ? classes->of_row.data : classes->sites;
+
+    for (guint i = 0; i < n_rows; i++)
+        ids[i] = column[rows[i]];
+    for (guint i = 0; !classes->of_row.data && i < n_rows; i++)
+        ids[i] = classes->of_site.data[ids[i]];
 }
 
 void tm_classes_free(TmClasses *classes)

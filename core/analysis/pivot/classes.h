@@ -13,7 +13,7 @@ typedef struct {
     TmIds firsts; /* by class: its first site, or with `of_row` its first row */
 } TmClasses;
 
-/* The shared ones: built on first use, and owned by the trace. */
+/* The shared ones, in the order of the call tree: built on first use, and owned by the trace. */
 const TmClasses *tm_classes_get(TmTrace *trace, TmTableKind table);
 
 typedef guint32 (*TmSiteFunc)(guint32 site, gconstpointer data);
@@ -32,6 +32,8 @@ static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
     return classes->of_row.data ? classes->of_row.data[row]
                                 : classes->of_site.data[classes->sites[row]];
 }
+
+void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows, guint32 *ids);
 
 static inline guint32 tm_class_of_subject(const TmClasses *classes, TmSubject subject)
 {

@@ -2,10 +2,22 @@
 
 #include <string.h>
 
-void tm_ledger_empty(TmLedger *ledger, guint32 n_slots)
+void tm_ledger_init(TmLedger *ledger, guint32 n_slots, guint n_lanes)
 {
-    tm_vector_resize(&ledger->page_of_block, n_slots / TM_SLOT_BLOCK + 1);
+    gsize n_blocks = n_slots / TM_SLOT_BLOCK + 1;
+
+    *ledger = (TmLedger){n_lanes};
+    tm_vector_resize(&ledger->page_of_block, n_blocks);
+    tm_vector_resize(&ledger->of_block, n_blocks * n_lanes);
+    tm_vector_resize(&ledger->before_block, n_blocks * n_lanes);
+}
+
+void tm_ledger_empty(TmLedger *ledger)
+{
+    if (!ledger->pages.len)
+        return;
     memset(ledger->page_of_block.data, 0, ledger->page_of_block.len * sizeof(guint32));
+    memset(ledger->of_block.data, 0, ledger->of_block.len * sizeof(TmSum));
     ledger->pages.len = 0;
 }
 
@@ -13,65 +25,83 @@ void tm_ledger_clear(TmLedger *ledger)
 {
     tm_vector_clear(&ledger->page_of_block);
     tm_vector_clear(&ledger->pages);
-    tm_vector_clear(&ledger->page_before_block);
+    tm_vector_clear(&ledger->of_block);
+    tm_vector_clear(&ledger->before_block);
 }
 
-guint32 tm_ledger_add_page(TmLedger *ledger, guint32 block)
+static inline TmSum *page_at(const TmLedger *ledger, gsize index)
 {
-    tm_vector_push(&ledger->pages, (TmLedgerPage){});
-    return ledger->page_of_block.data[block] = ledger->pages.len;
+    return &ledger->pages.data[(index - 1) * TM_SLOT_BLOCK];
+}
+
+static guint32 add_page(TmLedger *ledger, guint32 block)
+{
+    guint32 index = ledger->pages.len / TM_SLOT_BLOCK + 1;
+
+    tm_vector_resize(&ledger->pages, (gsize)index * TM_SLOT_BLOCK);
+    memset(page_at(ledger, index), 0, TM_SLOT_BLOCK * sizeof(TmSum));
+    return ledger->page_of_block.data[block] = index;
+}
+
+void tm_ledger_add(TmLedger *ledger, TmPosting *restrict postings, gsize n_postings)
+{
+    const guint32 *page_of_block = ledger->page_of_block.data;
+    guint n_lanes = ledger->n_lanes;
+
+    /* Each posting first gets its two places, so that no addition waits to learn where it goes. */
+    for (TmPosting *posting = postings; posting < postings + n_postings; posting++) {
+        guint32 block = posting->slot / TM_SLOT_BLOCK;
+        guint32 index =
+            G_LIKELY(page_of_block[block]) ? page_of_block[block] : add_page(ledger, block);
+        guint32 place = (index - 1) * TM_SLOT_BLOCK + posting->slot % TM_SLOT_BLOCK;
+        __builtin_prefetch(&ledger->pages.data[place], 1);
+        posting->slot = place;
+        posting->lane += block * n_lanes;
+    }
+
+    TmSum *restrict pages = ledger->pages.data;
+    TmSum *restrict of_block = ledger->of_block.data;
+    for (const TmPosting *posting = postings; posting < postings + n_postings; posting++) {
+        tm_sum_add(&pages[posting->slot], posting->sum, 1);
+        tm_sum_add(&of_block[posting->lane], posting->sum, 1);
+    }
 }
 
 void tm_ledger_settle(TmLedger *ledger)
 {
-    TmLanes sum = {};
-    guint32 latest = 0;
-
-    if (!ledger->pages.len)
-        return;
-    tm_vector_resize(&ledger->page_before_block, ledger->page_of_block.len);
-    for (gsize block = 0; block < ledger->page_of_block.len; block++) {
-        ledger->page_before_block.data[block] = latest;
-        if (!ledger->page_of_block.data[block])
-            continue;
-        latest = ledger->page_of_block.data[block];
-        tm_lanes_add(&sum, &ledger->pages.data[latest - 1].total, 1);
-        ledger->pages.data[latest - 1].running_total = sum;
+    for (guint lane = 0; ledger->pages.len && lane < ledger->n_lanes; lane++) {
+        TmSum sum = {};
+        for (gsize i = lane; i < ledger->of_block.len; i += ledger->n_lanes) {
+            ledger->before_block.data[i] = sum;
+            tm_sum_add(&sum, ledger->of_block.data[i], 1);
+        }
     }
-}
-
-static void sum_before_block(const TmLedger *ledger, guint32 block, int sign, TmLanes *sums)
-{
-    guint32 index = ledger->page_before_block.data[block];
-
-    if (index)
-        tm_lanes_add(sums, &ledger->pages.data[index - 1].running_total, sign);
 }
 
 /* The slots lie in one block. */
 static void sum_slots(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 first,
-                      guint32 last, int sign, TmLanes *sums)
+                      guint32 last, TmSum *sums)
 {
     guint32 index = ledger->page_of_block.data[first / TM_SLOT_BLOCK];
 
     for (guint32 slot = first; index && slot < last; slot++)
-        tm_amount_add(&sums->of[lane_of_slot[slot]],
-                      ledger->pages.data[index - 1].slots[slot % TM_SLOT_BLOCK], sign);
+        tm_sum_add(&sums[lane_of_slot[slot]], page_at(ledger, index)[slot % TM_SLOT_BLOCK], 1);
 }
 
 void tm_ledger_sum(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 first, guint32 last,
-                   int sign, TmLanes *sums)
+                   TmSum *sums)
 {
-    guint32 first_block = first / TM_SLOT_BLOCK;
-    guint32 last_block = last / TM_SLOT_BLOCK;
+    gsize first_block = first / TM_SLOT_BLOCK;
+    gsize last_block = last / TM_SLOT_BLOCK;
+    guint n_lanes = ledger->n_lanes;
 
     if (!ledger->pages.len)
         return;
     if (first_block < last_block) {
-        sum_slots(ledger, lane_of_slot, first, (first_block + 1) * TM_SLOT_BLOCK, sign, sums);
-        sum_before_block(ledger, last_block, sign, sums);
-        sum_before_block(ledger, first_block + 1, -sign, sums);
+        sum_slots(ledger, lane_of_slot, first, (first_block + 1) * TM_SLOT_BLOCK, sums);
+        tm_sums_add(sums, &ledger->before_block.data[last_block * n_lanes], n_lanes, 1);
+        tm_sums_add(sums, &ledger->before_block.data[(first_block + 1) * n_lanes], n_lanes, -1);
         first = last_block * TM_SLOT_BLOCK;
     }
-    sum_slots(ledger, lane_of_slot, first, last, sign, sums);
+    sum_slots(ledger, lane_of_slot, first, last, sums);
 }

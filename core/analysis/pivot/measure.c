@@ -30,7 +30,7 @@ static void map_leaf(Job *job, guint32 index)
     for (guint32 slot = group->first; slot < group->last; slot++)
         for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
             if (group->kinds >> kind & 1 &&
-                tm_group_takes_lane(group, job->pivot->slot_lanes.data[slot]))
+                tm_group_takes(group, tm_pivot_slot_lane(job->pivot, slot)))
                 job->leaves.data[(gsize)slot * TM_N_KINDS + kind] = index + 1;
 }
 
@@ -67,12 +67,11 @@ static inline guint32 leaf_of_row(const Job *job, guint32 row, TmSlotRef *ref, T
                                     : job->leaves.data[(gsize)ref->slot * TM_N_KINDS + *kind] - 1;
 }
 
-static inline guint32 next_above(const Job *job, guint32 index, guint lane)
+static inline guint32 next_above(const Job *job, guint32 index, gboolean nested)
 {
     index = job->above.data[index];
-    return lane & TM_LANE_NESTED && index != TM_NONE && !job->forest->groups.data[index].with_nested
-               ? TM_NONE
-               : index;
+    return nested && index != TM_NONE && !job->forest->groups.data[index].with_nested ? TM_NONE
+                                                                                      : index;
 }
 
 /* Neighbouring events are mostly of one group, and then go up to the groups above it as one. */
@@ -81,21 +80,21 @@ static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32
     const TmTable *table = job->pivot->table;
     guint32 rows[TM_BLOCK_EVENTS];
     gint8 signs[TM_BLOCK_EVENTS];
-    guint64 ways[TM_BLOCK_EVENTS]; /* a leaf, and above it the lane */
+    guint64 ways[TM_BLOCK_EVENTS]; /* a leaf, and above it whether the row is nested */
 
     tm_table_list_events(table, edge, n_events, rows, signs);
     for (guint32 i = 0; i < n_events; i++) {
         TmSlotRef ref;
         TmKind kind;
         ways[i] = leaf_of_row(job, rows[i], &ref, &kind);
-        ways[i] |= (guint64)(ref.lane & TM_LANE_NESTED) << 32;
+        ways[i] |= (guint64)ref.nested << 32;
     }
     for (guint32 i = 0; i < n_events;) {
         guint64 way = ways[i];
         TmCourse run = {};
         for (; i < n_events && ways[i] == way; i++)
             tm_course_step(&run, tm_table_size(table, rows[i]) * signs[i]);
-        for (guint32 group = way; group != TM_NONE; group = next_above(job, group, way >> 32))
+        for (guint32 group = way; group != TM_NONE; group = next_above(job, group, way >> 32 != 0))
             tm_course_append(&courses[group], run);
     }
 }
@@ -152,7 +151,7 @@ static void measure_rows(const Job *job, TmColumn column, gint64 *values)
         TmSlotRef ref;
         guint32 i = leaf_of_row(job, row, &ref, &subject.kind);
         gint64 value = i == TM_NONE ? 0 : tm_cells_value(pivot->cells, column, subject);
-        for (; i != TM_NONE; i = next_above(job, i, ref.lane)) {
+        for (; i != TM_NONE; i = next_above(job, i, ref.nested)) {
             if (sums)
                 values[i] = (gint64)((guint64)values[i] + (guint64)MAX(value, 0));
             else

@@ -49,15 +49,8 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_pivot_assign_slots(pivot, cancellable, error))
         return NULL;
-    if (pivot->own_classes)
-        pivot->checkpoints = pivot->own_checkpoints =
-            tm_checkpoints_new(pivot->table, pivot->classes);
-    else
-        pivot->checkpoints = tm_checkpoints_get(trace, view->table);
-    for (guint edge = 0; edge < 2; edge++)
-        tm_ledger_empty(&pivot->allocated[edge].passed, tm_pivot_n_slots(pivot));
-    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
-        tm_ledger_empty(&pivot->lasting[kind], tm_pivot_n_slots(pivot));
+    for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
+        tm_ledger_init(&pivot->corners[corner].ledger, tm_pivot_n_slots(pivot), pivot->n_lanes);
     return g_steal_pointer(&pivot);
 }
 
@@ -66,15 +59,16 @@ void tm_pivot_free(TmPivot *pivot)
     g_clear_pointer(&pivot->row_lists, g_hash_table_unref);
     g_clear_pointer(&pivot->own_checkpoints, tm_checkpoints_free);
     tm_vector_clear(&pivot->weight_before_slot);
-    for (guint edge = 0; edge < 2; edge++)
-        tm_ledger_clear(&pivot->allocated[edge].passed);
-    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
-        tm_ledger_clear(&pivot->lasting[kind]);
+    for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
+        tm_ledger_clear(&pivot->corners[corner].ledger);
+    for (guint i = 0; i < G_N_ELEMENTS(pivot->gatherers); i++)
+        tm_gatherer_clear(&pivot->gatherers[i]);
     for (guint checkpoint = 0; checkpoint <= TM_MAX_SEGMENTS; checkpoint++)
         tm_vector_clear(&pivot->running_totals[checkpoint]);
     tm_vector_clear(&pivot->slot_lanes);
     tm_vector_clear(&pivot->slot_starts);
     tm_vector_clear(&pivot->kept);
+    tm_vector_clear(&pivot->mask);
     tm_vector_clear(&pivot->slot_of_class);
     g_clear_pointer(&pivot->own_classes, tm_classes_free);
     tm_key_tree_clear(&pivot->key_tree);

@@ -2,17 +2,35 @@
 #pragma once
 
 #include "analysis/pivot.h"
-#include "analysis/pivot/allocated.h"
+#include "analysis/pivot/checkpoints.h"
+#include "analysis/pivot/corner.h"
 #include "analysis/pivot/key-tree.h"
+#include "analysis/pivot/scan.h"
 
 /* Where a class counts. No kinds means that the filter drops it. */
 typedef struct {
     guint32 kinds : 4;
-    guint32 lane : 2;
+    guint32 nested : 1; /* in a custom heap */
+    guint32 exited : 1;
     guint32 slot : 26;
 } TmSlotRef;
 
 static_assert(TM_MAX_GROUPS < 1 << 26);
+
+/* All that decides how a slot counts, as one number below TM_MAX_LANES. */
+static inline guint tm_slot_traits(TmSlotRef ref)
+{
+    return ref.kinds | ref.nested << 4 | ref.exited << 5;
+}
+
+typedef enum {
+    TM_ALLOCATED_BY_START,
+    TM_LIVE_AT_START,
+    TM_ALLOCATED_BY_END,
+    TM_LIVE_AT_END,
+    TM_LIVE_THROUGHOUT,
+    TM_N_CORNERS,
+} TmCornerName;
 
 struct _TmPivot {
     TmView view;
@@ -21,7 +39,10 @@ struct _TmPivot {
     TmKeyTree key_tree;
 
     const TmClasses *classes;
-    TmClasses *own_classes; /* NULL while they are the shared ones, and so are the checkpoints */
+    TmClasses *own_classes; /* NULL while they are the shared ones */
+    /* With a filter on single rows, a bit for each that it keeps. The others then count as one
+     * more class, after the last. */
+    TM_VECTOR(guint64) mask;
     const TmCheckpoints *checkpoints;
     TmCheckpoints *own_checkpoints;
     TM_VECTOR(TmSlotRef) slot_of_class;
@@ -31,12 +52,15 @@ struct _TmPivot {
     TmIds kept;
     TmIds slot_starts;
     TmBytes slot_lanes;
+    guint n_lanes;
+    TmSlotRef lanes[TM_MAX_LANES]; /* one of each lane's slots */
+    guint8 lane_of_traits[TM_MAX_LANES];
     TmKinds kinds; /* those that any class is kept as */
 
     TmSpan span;
-    TmAllocated allocated[2];                               /* before each of its edges */
-    TmLedger lasting[TM_N_KINDS];                           /* see tally.c */
-    TM_VECTOR(TmLanes) running_totals[TM_MAX_SEGMENTS + 1]; /* see allocated.c */
+    TmCorner corners[TM_N_CORNERS];
+    TmGatherer gatherers[(TM_N_CORNERS + 1) / 2];
+    TmSums running_totals[TM_MAX_SEGMENTS + 1]; /* see corner.c */
 
     GHashTable *row_lists;                /* see singles.c */
     TM_VECTOR(double) weight_before_slot; /* see legend.c */
@@ -52,9 +76,44 @@ static inline TmSubject tm_pivot_slot_subject(const TmPivot *pivot, guint32 slot
     return tm_class_subject(pivot->classes, pivot->kept.data[pivot->slot_starts.data[slot]]);
 }
 
+static inline guint tm_pivot_lane(const TmPivot *pivot, TmSlotRef ref)
+{
+    return pivot->lane_of_traits[tm_slot_traits(ref)];
+}
+
+/* How a slot counts; the number in the result is another's. */
+static inline TmSlotRef tm_pivot_slot_lane(const TmPivot *pivot, guint32 slot)
+{
+    return pivot->lanes[pivot->slot_lanes.data[slot]];
+}
+
+static inline guint32 tm_pivot_row_class(const TmPivot *pivot, guint32 row)
+{
+    return tm_mask_has(pivot->mask.data, row) ? tm_class_of_row(pivot->classes, row)
+                                              : tm_classes_count(pivot->classes);
+}
+
 static inline TmSlotRef tm_pivot_row_slot(const TmPivot *pivot, guint32 row)
 {
-    return pivot->slot_of_class.data[tm_class_of_row(pivot->classes, row)];
+    return pivot->slot_of_class.data[tm_pivot_row_class(pivot, row)];
+}
+
+static inline void tm_pivot_scan(const TmPivot *pivot, TmScan *scan, guint32 first, guint32 end,
+                                 guint32 limit)
+{
+    tm_scan_init(scan, pivot->table, pivot->mask.data, first, end, limit);
+}
+
+static inline void tm_pivot_scan_slots(const TmPivot *pivot, const TmScan *scan,
+                                       TmSlotRef *restrict refs)
+{
+    guint32 classes[TM_SCAN_BATCH];
+
+    for (guint i = 0; i < scan->n_rows; i += 8)
+        __builtin_prefetch(&pivot->table->size.data[scan->rows[i]]);
+    tm_classes_of_rows(pivot->classes, scan->rows, scan->n_rows, classes);
+    for (guint i = 0; i < scan->n_rows; i++)
+        refs[i] = pivot->slot_of_class.data[classes[i]];
 }
 
 /* TM_OUT_OF_RANGE also for a row that the filter drops. */
@@ -66,9 +125,9 @@ static inline TmKind tm_pivot_row_kind(const TmPivot *pivot, guint32 row, TmSlot
 }
 
 /* Whether a slot counts in a group whose run it lies in. */
-static inline gboolean tm_group_takes_lane(const TmGroup *group, guint lane)
+static inline gboolean tm_group_takes(const TmGroup *group, TmSlotRef ref)
 {
-    return group->with_nested || !(lane & TM_LANE_NESTED);
+    return group->with_nested || !ref.nested;
 }
 
 static inline gboolean tm_pivot_group_has_row(const TmPivot *pivot, const TmGroup *group,
@@ -76,8 +135,7 @@ static inline gboolean tm_pivot_group_has_row(const TmPivot *pivot, const TmGrou
 {
     TmSlotRef slot = tm_pivot_row_slot(pivot, row);
 
-    return slot.slot >= group->first && slot.slot < group->last &&
-           tm_group_takes_lane(group, slot.lane) &&
+    return slot.slot >= group->first && slot.slot < group->last && tm_group_takes(group, slot) &&
            group->kinds >> tm_pivot_row_kind(pivot, row, slot) & 1;
 }
 
@@ -96,7 +154,7 @@ static inline gboolean tm_pivot_group_is_frame(const TmPivot *pivot, const TmGro
 /* Takes `classes` over, in place of the present ones. */
 void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes);
 
-/* slots.c: fills in classes and slots. */
+/* slots.c: fills in classes, checkpoints and slots. */
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error);
 
 /* groups.c: tm_pivot_append_name() for results that outlive the pivot. */

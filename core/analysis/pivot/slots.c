@@ -65,19 +65,22 @@ static gint64 sort_value(const TmPivot *pivot, TmColumn key, TmSubject subject)
     return tree->inversion ? tree->inversion->ranks.data[node] : node;
 }
 
-/* Expects each class's kinds and lane in slot_of_class. */
-static void number_slots(TmPivot *pivot, TmDependence finest)
+static gboolean next_key_ascends(const Ordering *ordering)
 {
-    TmSlotRef *refs = pivot->slot_of_class.data;
-    TmIds *classes = &pivot->kept;
-    Ordering ordering = {classes, .n_combinations = 1};
+    const guint32 *classes = ordering->classes->data;
 
-    classes->len = pivot->slot_starts.len = pivot->slot_lanes.len = pivot->kinds = 0;
-    for (guint32 class_id = 0; class_id < pivot->slot_of_class.len; class_id++)
-        if (refs[class_id].kinds)
-            tm_vector_push(classes, class_id);
-    tm_vector_resize(&ordering.combined, pivot->slot_of_class.len);
-    tm_vector_resize(&ordering.next, pivot->slot_of_class.len);
+    for (gsize i = 1; i < ordering->classes->len; i++)
+        if (ordering->next.data[classes[i]] < ordering->next.data[classes[i - 1]])
+            return FALSE;
+    return TRUE;
+}
+
+/* Leaves in `next` what tells neighbours apart beside `combined`: the last key, if the classes are
+ * in its order already, as the shared ones are in that of stacks. */
+static void sort_classes(const TmPivot *pivot, TmDependence finest, Ordering *ordering)
+{
+    const TmIds *classes = ordering->classes;
+    gboolean has_next = FALSE;
 
     for (guint level = 0; level < pivot->view.keys.len; level++) {
         TmColumn key = pivot->view.keys.items[level];
@@ -85,28 +88,68 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
         if (depends == TM_BY_KIND || depends > finest ||
             (depends == TM_BY_ORIGIN && tm_cells_is_constant(pivot->cells, key)))
             continue;
+        if (has_next)
+            add_next_key(ordering);
         for (gsize i = 0; i < classes->len; i++)
-            ordering.next.data[classes->data[i]] =
+            ordering->next.data[classes->data[i]] =
                 sort_value(pivot, key, tm_class_subject(pivot->classes, classes->data[i]));
-        add_next_key(&ordering);
+        has_next = TRUE;
     }
-    for (gsize i = 0; i < classes->len; i++)
-        ordering.next.data[classes->data[i]] =
-            refs[classes->data[i]].kinds * TM_N_LANES + refs[classes->data[i]].lane;
-    add_next_key(&ordering);
-    tm_vector_clear(&ordering.next);
-    rank_values(classes, ordering.combined.data);
+    if (!has_next || !next_key_ascends(ordering)) {
+        add_next_key(ordering);
+        /* So that classes that may share a slot meet. */
+        for (gsize i = 0; i < classes->len; i++)
+            ordering->next.data[classes->data[i]] =
+                tm_slot_traits(pivot->slot_of_class.data[classes->data[i]]);
+        add_next_key(ordering);
+    }
+    if (ordering->n_combinations > 1)
+        tm_sort_ids(ordering->classes, ordering->combined.data);
+}
 
-    for (gsize i = 0; i < classes->len; i++) {
-        TmSlotRef *ref = &refs[classes->data[i]];
-        ref->slot = ordering.combined.data[classes->data[i]];
-        pivot->kinds |= ref->kinds;
-        if (ref->slot == pivot->slot_starts.len) {
-            tm_vector_push(&pivot->slot_starts, i);
-            tm_vector_push(&pivot->slot_lanes, ref->lane);
-        }
+static void begin_slot(TmPivot *pivot, TmSlotRef ref, guint32 start)
+{
+    guint8 *lane = &pivot->lane_of_traits[tm_slot_traits(ref)];
+
+    if (*lane >= pivot->n_lanes || tm_slot_traits(pivot->lanes[*lane]) != tm_slot_traits(ref)) {
+        *lane = pivot->n_lanes++;
+        pivot->lanes[*lane] = ref;
+        pivot->kinds |= ref.kinds;
+    }
+    tm_vector_push(&pivot->slot_starts, start);
+    tm_vector_push(&pivot->slot_lanes, *lane);
+}
+
+/* Expects each class's traits in slot_of_class. */
+static void number_slots(TmPivot *pivot, TmDependence finest)
+{
+    TmSlotRef *refs = pivot->slot_of_class.data;
+    gsize n_classes = pivot->slot_of_class.len;
+    TmIds *classes = &pivot->kept;
+    Ordering ordering = {classes, .n_combinations = 1};
+
+    classes->len = pivot->slot_starts.len = pivot->slot_lanes.len = 0;
+    pivot->n_lanes = pivot->kinds = 0;
+    tm_vector_reserve(classes, n_classes);
+    for (guint32 class_id = 0; class_id < n_classes; class_id++) {
+        classes->data[classes->len] = class_id;
+        classes->len += refs[class_id].kinds != 0;
+    }
+    tm_vector_resize(&ordering.combined, n_classes);
+    tm_vector_resize(&ordering.next, n_classes);
+    sort_classes(pivot, finest, &ordering);
+
+    for (guint32 i = 0, previous = 0; i < classes->len; previous = classes->data[i++]) {
+        guint32 class_id = classes->data[i];
+        if (!i || ordering.next.data[class_id] != ordering.next.data[previous] ||
+            (ordering.n_combinations > 1 &&
+             ordering.combined.data[class_id] != ordering.combined.data[previous]) ||
+            tm_slot_traits(refs[class_id]) != tm_slot_traits(refs[previous]))
+            begin_slot(pivot, refs[class_id], i);
+        refs[class_id].slot = pivot->slot_starts.len - 1;
     }
     tm_vector_push(&pivot->slot_starts, classes->len);
+    tm_vector_clear(&ordering.next);
     tm_vector_clear(&ordering.combined);
 }
 
@@ -155,8 +198,8 @@ static void filter_classes(TmPivot *pivot, const TmMatcher *matcher)
             continue;
         pivot->slot_of_class.data[class_id] = (TmSlotRef){
             .kinds = tm_matcher_kinds(site_matcher, subject),
-            .lane = (nested ? TM_LANE_NESTED : 0) |
-                    (origin->freed_by == TM_FREED_BY_EXIT ? TM_LANE_EXITED : 0),
+            .nested = nested,
+            .exited = origin->freed_by == TM_FREED_BY_EXIT,
         };
     }
 }
@@ -179,6 +222,25 @@ static TmFilter *effective_filter(const TmPivot *pivot)
                          tm_filter_term(TM_COLUMN_SNAPSHOT, TM_EQUAL, name, TM_CASE_EXACT, NULL));
 }
 
+static void find_checkpoints(TmPivot *pivot)
+{
+    if (pivot->own_classes || pivot->mask.data)
+        pivot->checkpoints = pivot->own_checkpoints =
+            tm_checkpoints_new(pivot->table, pivot->classes, pivot->mask.data);
+    else
+        pivot->checkpoints = tm_checkpoints_get(tm_cells_trace(pivot->cells), pivot->view.table);
+}
+
+/* A class that the mask leaves no row of would show in the legend. */
+static void drop_emptied_classes(TmPivot *pivot)
+{
+    const TmCheckpoints *checkpoints = pivot->checkpoints;
+    const TmSegment *last = &checkpoints->segments[checkpoints->n_segments - 1];
+
+    for (gsize class_id = 0; class_id < last->allocated.len; class_id++)
+        pivot->slot_of_class.data[class_id].kinds *= last->allocated.data[class_id].count != 0;
+}
+
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error)
 {
     g_autoptr(TmFilter) filter = effective_filter(pivot);
@@ -187,15 +249,27 @@ gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_SITE)
             split_by_sites(pivot, key_of_site, &(Key){pivot->cells, pivot->view.keys.items[level]});
+    if (tm_matcher_set_row_terms_aside(matcher)) {
+        tm_vector_resize(&pivot->mask, (tm_table_n_rows(pivot->table) + 63) / 64);
+        tm_matcher_mask(matcher, pivot->table, pivot->mask.data, cancellable);
+    }
     filter_classes(pivot, matcher);
-    if (!tm_check_group_count(tm_classes_count(pivot->classes), error))
+    if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
+        !tm_check_group_count(tm_classes_count(pivot->classes), error))
         return FALSE;
-    number_slots(pivot, TM_BY_SITE);
-    if (!tm_view_looks_at_rows(&pivot->view))
-        return TRUE;
-    if (!tm_pivot_split_rows(pivot, tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL,
-                             cancellable, error))
-        return FALSE;
+    if (pivot->mask.data)
+        tm_vector_push(&pivot->slot_of_class, (TmSlotRef){});
+
+    const TmMatcher *row_matcher = tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL;
+    if (row_matcher || tm_view_has_row_key(&pivot->view)) {
+        number_slots(pivot, TM_BY_SITE);
+        if (!tm_pivot_split_rows(pivot, row_matcher, cancellable, error))
+            return FALSE;
+        tm_vector_clear(&pivot->mask);
+    }
+    find_checkpoints(pivot);
+    if (pivot->mask.data)
+        drop_emptied_classes(pivot);
     number_slots(pivot, TM_BY_ROW);
     return TRUE;
 }

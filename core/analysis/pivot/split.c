@@ -20,31 +20,44 @@ typedef struct {
     TmIds first_rows;
 } Part;
 
+/* What tells the rows of one old class apart, at the finest. */
+typedef enum {
+    BY_SIZE_BUCKET,
+    BY_SIZE,
+    BY_ROW,
+} Grain;
+
 typedef struct {
     TmPivot *pivot;
     const TmMatcher *matcher;
     GCancellable *cancellable;
     TmColumns keys;
-    gboolean by_size_alone;
+    Grain grain;
     TmClasses *classes;
     guint n_parts;
     Part parts[MAX_PARTS];
 } Job;
 
-static gboolean uses_rows(const TmView *view, gboolean sizes_too)
+gboolean tm_view_has_row_key(const TmView *view)
 {
-    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++) {
-        const TmColumnInfo *info = tm_column_info(column);
-        if (info->depends >= TM_BY_ROW && (sizes_too || info->type != TM_VALUE_BYTES) &&
-            (tm_columns_find(&view->keys, column) >= 0 || tm_filter_uses(view->filter, column)))
+    for (guint level = 0; level < view->keys.len; level++)
+        if (tm_column_info(view->keys.items[level])->depends == TM_BY_ROW)
             return TRUE;
-    }
     return FALSE;
 }
 
-gboolean tm_view_looks_at_rows(const TmView *view)
+static Grain find_grain(const TmView *view, const TmMatcher *matcher)
 {
-    return uses_rows(view, TRUE);
+    Grain grain = tm_matcher_depends(matcher, TM_BY_SITE) ? BY_ROW : BY_SIZE_BUCKET;
+
+    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++) {
+        const TmColumnInfo *info = tm_column_info(column);
+        if (info->depends >= TM_BY_ROW && column != TM_COLUMN_SIZE_BUCKET &&
+            (tm_columns_find(&view->keys, column) >= 0 ||
+             (matcher && tm_filter_uses(view->filter, column))))
+            grain = MAX(grain, info->type == TM_VALUE_BYTES ? BY_SIZE : BY_ROW);
+    }
+    return grain;
 }
 
 gboolean tm_check_group_count(gsize n_groups, GError **error)
@@ -111,29 +124,37 @@ typedef struct __attribute__((packed, aligned(4))) {
     guint32 id;
 } Memo;
 
-static inline guint64 memo_key(const TmPivot *pivot, guint32 row)
-{
-    return (guint64)(tm_class_of_row(pivot->classes, row) + 1) << 32 | pivot->table->size.data[row];
-}
-
 static inline Memo *find_memo(Memo *memos, guint64 key)
 {
     return &memos[key * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
 }
 
-/* Lists the rows whose class is not remembered, and returns their number. */
-static guint recall(const Job *job, Memo *memos, guint32 first, guint32 end,
-                    guint32 *restrict missed)
+/* 0 for a row that cannot be remembered: the size column does not hold the largest sizes. */
+TM_VECTORIZED static void make_keys(const Job *job, guint32 first, guint n_rows,
+                                    guint64 *restrict keys)
 {
-    guint32 *restrict ids = job->classes->of_row.data;
+    const guint32 *sizes = &job->pivot->table->size.data[first];
+    gboolean by_bucket = job->grain == BY_SIZE_BUCKET;
+
+    for (guint i = 0; i < n_rows; i++)
+        keys[i] = tm_pivot_row_class(job->pivot, first + i) + 1;
+    for (guint i = 0; i < n_rows; i++) {
+        guint64 size = by_bucket ? __builtin_clzll((2 * (guint64)sizes[i] - 1) | 1) : sizes[i];
+        keys[i] = sizes[i] == TM_NONE ? 0 : keys[i] << 32 | size;
+    }
+}
+
+/* Lists the rows whose class is not remembered, and returns their number. */
+static guint recall(Memo *memos, const guint64 *keys, guint32 first, guint n_rows,
+                    guint32 *restrict class_of_row, guint32 *restrict missed)
+{
     guint n_missed = 0;
 
-    for (guint32 row = first; row < end; row++) {
-        guint64 key = memo_key(job->pivot, row);
-        const Memo *memo = find_memo(memos, key);
-        ids[row] = memo->id;
-        missed[n_missed] = row;
-        n_missed += memo->key != key;
+    for (guint i = 0; i < n_rows; i++) {
+        const Memo *memo = find_memo(memos, keys[i]);
+        class_of_row[first + i] = memo->id;
+        missed[n_missed] = first + i;
+        n_missed += (memo->key != keys[i]) | !keys[i];
     }
     return n_missed;
 }
@@ -145,20 +166,21 @@ static void classify_part(guint index, gpointer data)
     TmIds *class_of_row = &job->classes->of_row;
     gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
     g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);
+    guint64 keys[BATCH] = {};
     guint32 rows[BATCH];
     guint32 ids[BATCH];
 
     for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row += BATCH) {
         if (part->refs.len > TM_MAX_GROUPS || g_cancellable_is_cancelled(job->cancellable))
             return;
-        guint n_rows = recall(job, memos, row, MIN(row + BATCH, end), rows);
+        if (job->grain != BY_ROW)
+            make_keys(job, row, MIN(BATCH, end - row), keys);
+
+        guint n_rows = recall(memos, keys, row, MIN(BATCH, end - row), class_of_row->data, rows);
         classify(job, part, rows, n_rows, ids);
         for (guint i = 0; i < n_rows; i++) {
-            guint64 key = memo_key(job->pivot, rows[i]);
             class_of_row->data[rows[i]] = ids[i];
-            /* The size column does not hold the largest sizes. */
-            if (job->by_size_alone && (guint32)key != TM_NONE)
-                *find_memo(memos, key) = (Memo){key, ids[i]};
+            *find_memo(memos, keys[rows[i] - row]) = (Memo){keys[rows[i] - row], ids[i]};
         }
     }
 }
@@ -202,8 +224,7 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancella
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
             tm_columns_add(&job->keys, pivot->view.keys.items[level]);
-    job->by_size_alone =
-        !tm_matcher_depends(matcher, TM_BY_SITE) && !uses_rows(&pivot->view, FALSE);
+    job->grain = find_grain(&pivot->view, matcher);
     job->classes = g_new0(TmClasses, 1);
     job->classes->sites = pivot->table->site.data;
     tm_vector_resize(&job->classes->of_row, tm_table_n_rows(pivot->table));

@@ -1,0 +1,165 @@
+#include "analysis/pivot/private.h"
+#include "base/parallel.h"
+
+/* A pivot keeps a checkpoint's running total at each multiple of this among its kept classes. */
+#define STRIDE 32
+#define N_TASKS 4
+/* What it costs to look at a checkpoint's survivors, in rows that a scan passes over. */
+#define SURVIVOR_COST 4
+
+/* Adds a checkpoint's totals of the kept classes [first, last). */
+static inline void sum_classes(const TmPivot *pivot, guint checkpoint, gsize first, gsize last,
+                               TmSum *sums)
+{
+    const TmAmount *amounts = pivot->checkpoints->segments[checkpoint - 1].allocated.data;
+
+    for (gsize i = first; i < last; i++) {
+        guint32 class_id = pivot->kept.data[i];
+        tm_sum_add(&sums[tm_pivot_lane(pivot, pivot->slot_of_class.data[class_id])],
+                   (TmSum){amounts[class_id].size, amounts[class_id].count}, 1);
+    }
+}
+
+typedef struct {
+    TmPivot *pivot;
+    guint checkpoint;
+} Job;
+
+static void sum_strides(guint task, gpointer data)
+{
+    const Job *job = data;
+    TmSum *totals = job->pivot->running_totals[job->checkpoint].data;
+    gsize n = job->pivot->kept.len / STRIDE;
+
+    for (gsize i = tm_share(n, task, N_TASKS); i < tm_share(n, task + 1, N_TASKS); i++)
+        sum_classes(job->pivot, job->checkpoint, i * STRIDE, (i + 1) * STRIDE,
+                    &totals[(i + 1) * job->pivot->n_lanes]);
+}
+
+static void make_running_totals(TmPivot *pivot, guint checkpoint)
+{
+    TmSums *totals = &pivot->running_totals[checkpoint];
+
+    tm_vector_resize(totals, (pivot->kept.len / STRIDE + 1) * pivot->n_lanes);
+    tm_parallel(N_TASKS, sum_strides, &(Job){pivot, checkpoint});
+    for (gsize i = pivot->n_lanes; i < totals->len; i++)
+        tm_sum_add(&totals->data[i], totals->data[i - pivot->n_lanes], 1);
+}
+
+static gsize distance(TmEdge from, TmEdge to)
+{
+    return ABS((gint64)from.allocs - to.allocs) + ABS((gint64)from.frees - to.frees);
+}
+
+static TmEdge goal_of(const TmCorner *corner)
+{
+    return (TmEdge){corner->began_before.allocs, corner->outlive.frees};
+}
+
+void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge outlive)
+{
+    const TmCheckpoints *checkpoints = pivot->checkpoints;
+    guint began = tm_checkpoints_nearest(checkpoints, began_before);
+    guint freed = tm_checkpoints_nearest(checkpoints, outlive);
+    TmEdge nearest = {checkpoints->edges[began].allocs, checkpoints->edges[freed].frees};
+    /* Survivors are all that outlive a later checkpoint, but not all that outlive an earlier. */
+    gboolean by_survivors = freed >= began;
+    gboolean is_new = !by_survivors && !pivot->running_totals[began].len;
+    gsize cost = by_survivors ? checkpoints->n_survivors * SURVIVOR_COST * (began > 0)
+                              : is_new * pivot->kept.len / 2;
+
+    g_assert(by_survivors || !freed);
+    corner->began_before = began_before;
+    corner->outlive = outlive;
+    corner->starts =
+        cost + distance(nearest, goal_of(corner)) < distance(corner->at, goal_of(corner));
+    if (!corner->starts)
+        return;
+    corner->at = nearest;
+    corner->checkpoint = by_survivors ? 0 : began;
+    if (is_new)
+        make_running_totals(pivot, began);
+}
+
+static void add_survivors(TmCorner *corner, const TmPivot *pivot)
+{
+    const TmCheckpoints *checkpoints = pivot->checkpoints;
+    guint began = tm_checkpoints_nearest(checkpoints, corner->began_before);
+    guint freed = tm_checkpoints_nearest(checkpoints, corner->outlive);
+
+    for (const TmSegment *segment = checkpoints->segments; began--; segment++) {
+        for (gsize i = 0; i < segment->survivors.len; i++) {
+            TmSurvivors survivors = segment->survivors.data[i];
+            if (survivors.freed_in < freed)
+                continue;
+
+            TmSlotRef ref = pivot->slot_of_class.data[survivors.class_id];
+            TmPosting posting = {ref.slot,
+                                 tm_pivot_lane(pivot, ref),
+                                 {survivors.amount.size, survivors.amount.count}};
+            tm_ledger_add(&corner->ledger, &posting, ref.kinds != 0);
+        }
+    }
+}
+
+static void add_rows(TmLedger *ledger, const TmPivot *pivot, TmGatherer *gatherer, TmScan *scan,
+                     TmScanFunc next, int sign)
+{
+    TmPosting postings[2 * TM_GATHER_ROWS];
+
+    while (tm_gather(gatherer, pivot->classes, scan, next)) {
+        gsize n_postings = 0;
+        for (gsize i = 0; i < gatherer->sums.len; i++) {
+            TmClassSum sum = gatherer->sums.data[i];
+            TmSlotRef ref = pivot->slot_of_class.data[sum.class_id];
+            postings[n_postings] = (TmPosting){
+                ref.slot, tm_pivot_lane(pivot, ref), {sum.size * sign, (gint64)sum.count * sign}};
+            n_postings += ref.kinds != 0;
+        }
+        tm_ledger_add(ledger, postings, n_postings);
+    }
+}
+
+void tm_corner_move(TmCorner *corner, const TmPivot *pivot, TmGatherer *gatherer)
+{
+    TmEdge from = corner->at;
+    TmEdge to = goal_of(corner);
+    /* Of the two ways round, the one that never counts the rows that begin and end on it. */
+    gboolean grows = to.allocs > from.allocs;
+    guint32 fewer_rows = grows ? from.allocs : to.allocs;
+    TmScan scan;
+
+    if (corner->starts)
+        tm_ledger_empty(&corner->ledger);
+    if (corner->starts && !corner->checkpoint)
+        add_survivors(corner, pivot);
+
+    tm_pivot_scan(pivot, &scan, fewer_rows, MAX(from.allocs, to.allocs),
+                  grows ? to.frees : from.frees);
+    add_rows(&corner->ledger, pivot, gatherer, &scan, tm_scan_rows, grows ? 1 : -1);
+    tm_pivot_scan(pivot, &scan, MIN(from.frees, to.frees), MAX(from.frees, to.frees), fewer_rows);
+    add_rows(&corner->ledger, pivot, gatherer, &scan, tm_scan_frees,
+             to.frees < from.frees ? 1 : -1);
+    corner->at = to;
+    tm_ledger_settle(&corner->ledger);
+}
+
+void tm_corner_sum(const TmCorner *corner, const TmPivot *pivot, const TmGroup *group, TmSum *sums)
+{
+    guint checkpoint = corner->checkpoint;
+    guint n_lanes = pivot->n_lanes;
+    gsize first = pivot->slot_starts.data[group->first];
+    gsize last = pivot->slot_starts.data[group->last];
+
+    tm_ledger_sum(&corner->ledger, pivot->slot_lanes.data, group->first, group->last, sums);
+    if (!checkpoint)
+        return;
+    if (first / STRIDE < last / STRIDE) {
+        const TmSum *totals = pivot->running_totals[checkpoint].data;
+        sum_classes(pivot, checkpoint, first, (first / STRIDE + 1) * STRIDE, sums);
+        tm_sums_add(sums, &totals[last / STRIDE * n_lanes], n_lanes, 1);
+        tm_sums_add(sums, &totals[(first / STRIDE + 1) * n_lanes], n_lanes, -1);
+        first = last / STRIDE * STRIDE;
+    }
+    sum_classes(pivot, checkpoint, first, last, sums);
+}

@@ -1,0 +1,26 @@
+/* Sums a scan's rows by class, a few thousand at a time. Those have ten times fewer classes than
+ * rows, so that whatever is done with the sums costs little. */
+#pragma once
+
+#include "analysis/pivot/classes.h"
+#include "analysis/pivot/scan.h"
+
+#define TM_GATHER_ROWS 4096
+
+typedef struct {
+    guint32 class_id;
+    guint32 count;
+    gint64 size;
+} TmClassSum;
+
+/* A zeroed one is ready. It keeps 8 bytes a class from one use to the next. */
+typedef struct {
+    TM_VECTOR(guint64) of_class;
+    TM_VECTOR(TmClassSum) sums; /* the result, in which a class may come more than once */
+} TmGatherer;
+
+typedef gboolean (*TmScanFunc)(TmScan *scan);
+
+/* Takes the scan's next rows. FALSE at its end. */
+gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan, TmScanFunc next);
+void tm_gatherer_clear(TmGatherer *gatherer);
