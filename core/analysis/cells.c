@@ -65,11 +65,6 @@ static inline gint64 unless(gint64 value, gint64 blank)
     return value == blank ? TM_NO_VALUE : value;
 }
 
-static gint64 size_bucket(gint64 size)
-{
-    return size <= 1 ? size : (gint64)1 << (64 - __builtin_clzll(size - 1));
-}
-
 static gint64 row_value(const TmCells *cells, TmColumn column, TmSubject subject)
 {
     const TmTable *table = cells->table;
@@ -93,7 +88,7 @@ static gint64 row_value(const TmCells *cells, TmColumn column, TmSubject subject
     case TM_COLUMN_IO_TIME:
         return row < table->io_time.len ? tm_packed_get(&table->io_time, row) : TM_NO_VALUE;
     case TM_COLUMN_SIZE_BUCKET:
-        return size_bucket(tm_table_size(table, row));
+        return tm_bucket_end(tm_bucket_number(tm_table_size(table, row)));
     case TM_COLUMN_IMPACTING_SIZE:
         return tm_impacting_size(subject.kind, tm_table_size(table, row));
     case TM_COLUMN_LEFT_AT_EXIT:

@@ -20,6 +20,17 @@ typedef enum {
     TM_STYLE_PEOPLE, /* units and separators */
 } TmStyle;
 
+/* Size buckets end at 0, 1, 2, 4, 8 and so on. */
+static inline guint tm_bucket_number(gint64 size)
+{
+    return 63 - __builtin_clzll((((guint64)size << 1) - (size > 0)) | 1) + (size > 0);
+}
+
+static inline gint64 tm_bucket_end(guint number)
+{
+    return (gint64)((guint64)1 << number >> 1);
+}
+
 typedef struct _TmCells TmCells;
 
 TmCells *tm_cells_new(TmTrace *trace, TmTableKind table, TmStackTags *stack_tags);

@@ -1,25 +1,6 @@
-#include "analysis/matcher.h"
+#include "analysis/matcher-private.h"
 
 #include <string.h>
-
-#include "base/bits.h"
-#include "base/parallel.h"
-
-#define N_MASK_TASKS 32
-
-struct _TmMatcher {
-    TmFilterKind kind;
-    TM_VECTOR(TmMatcher *) operands; /* an AND without any holds, and an OR does not */
-    guint dependences;               /* a bit for each */
-    gboolean varies_by_kind;
-    gboolean is_aside;
-
-    const TmFilter *term;
-    const TmCells *cells;
-    TmColumn column;
-    const guint8 *by_site;
-    TmBytes by_value; /* for texts and tree nodes */
-};
 
 static gboolean equals_name(const TmFilter *term, TmColumn column, const char *text, gboolean exact)
 {
@@ -190,16 +171,6 @@ gboolean tm_matcher_depends(const TmMatcher *matcher, TmDependence dependence)
     return matcher && matcher->dependences >> dependence & 1;
 }
 
-static inline gboolean term_holds(const TmMatcher *matcher, TmSubject subject)
-{
-    if (matcher->by_site)
-        return matcher->by_site[subject.site];
-
-    gint64 value = tm_cells_value(matcher->cells, matcher->column, subject);
-    return matcher->by_value.len ? matcher->by_value.data[value]
-                                 : tm_term_matches_number(matcher->term, value);
-}
-
 TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject)
 {
     TmKinds kinds = 0;
@@ -209,9 +180,9 @@ TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject)
     switch (matcher->kind) {
     case TM_FILTER_TERM:
         if (!matcher->varies_by_kind)
-            return term_holds(matcher, subject) * TM_ALL_KINDS;
+            return tm_term_holds(matcher, subject) * TM_ALL_KINDS;
         for (subject.kind = 0; subject.kind < TM_N_KINDS; subject.kind++)
-            kinds |= term_holds(matcher, subject) << subject.kind;
+            kinds |= tm_term_holds(matcher, subject) << subject.kind;
         return kinds;
     case TM_FILTER_NOT:
         return tm_matcher_kinds(matcher->operands.data[0], subject) ^ TM_ALL_KINDS;
@@ -227,122 +198,6 @@ TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject)
     }
 }
 
-gboolean tm_matcher_set_row_terms_aside(TmMatcher *matcher)
-{
-    gboolean any = FALSE;
-
-    if (!tm_matcher_depends(matcher, TM_BY_ROW))
-        return FALSE;
-    if (matcher->kind != TM_FILTER_AND) {
-        matcher->is_aside = !matcher->varies_by_kind;
-        matcher->dependences *= !matcher->is_aside;
-        return matcher->is_aside;
-    }
-    matcher->dependences = 0;
-    for (gsize i = 0; i < matcher->operands.len; i++) {
-        any |= tm_matcher_set_row_terms_aside(matcher->operands.data[i]);
-        matcher->dependences |= matcher->operands.data[i]->dependences;
-    }
-    return any;
-}
-
-/* Up to 64 neighbouring rows. */
-typedef struct {
-    const TmTable *table;
-    guint32 first;
-    guint count;
-} Rows;
-
-/* Which of the rows have a size in [low, high], as the size column holds it. */
-G_ALWAYS_INLINE static inline guint64 sizes_between(const Rows *rows, gint64 low, gint64 high)
-{
-    if (high < MAX(low, 0) || low > TM_NONE)
-        return 0;
-    return tm_bits_between(&rows->table->size.data[rows->first], rows->count, MAX(low, 0),
-                           MIN(high, TM_NONE));
-}
-
-/* Settles all but the sizes that are too large for their column, which it leaves in `open`. */
-TM_VECTORIZED static guint64 test_sizes(const TmFilter *term, const Rows *rows, guint64 *open)
-{
-    guint64 settled = *open;
-    guint64 holding = 0;
-
-    if (tm_term_matches_order(term, -1))
-        holding |= sizes_between(rows, 0, MAX(term->low, 0) - 1);
-    if (tm_term_matches_order(term, 0))
-        holding |= sizes_between(rows, term->low, term->high);
-    if (tm_term_matches_order(term, 1))
-        holding |= sizes_between(rows, MIN(term->high, TM_NONE) + 1, TM_NONE);
-    *open &= rows->table->huge_sizes.len ? sizes_between(rows, TM_NONE, TM_NONE) : 0;
-    return holding & settled & ~*open;
-}
-
-/* Those of the `open` rows for which a matcher holds that does not vary by kind. */
-static guint64 test_rows(const TmMatcher *matcher, const Rows *rows, guint64 open)
-{
-    guint64 holding = 0;
-
-    switch (matcher->kind) {
-    case TM_FILTER_TERM:
-        if (matcher->column == TM_COLUMN_SIZE)
-            holding = test_sizes(matcher->term, rows, &open);
-        for (; open; open &= open - 1) {
-            guint32 row = rows->first + __builtin_ctzll(open);
-            if (term_holds(matcher, (TmSubject){rows->table->site.data[row], row}))
-                holding |= open & -open;
-        }
-        return holding;
-    case TM_FILTER_NOT:
-        return open & ~test_rows(matcher->operands.data[0], rows, open);
-    case TM_FILTER_AND:
-        for (gsize i = 0; open && i < matcher->operands.len; i++)
-            open = test_rows(matcher->operands.data[i], rows, open);
-        return open;
-    default:
-        for (gsize i = 0; open != holding && i < matcher->operands.len; i++)
-            holding |= test_rows(matcher->operands.data[i], rows, open & ~holding);
-        return holding;
-    }
-}
-
-static guint64 test_aside(const TmMatcher *matcher, const Rows *rows, guint64 open)
-{
-    if (matcher->is_aside)
-        return test_rows(matcher, rows, open);
-    for (gsize i = 0; matcher->kind == TM_FILTER_AND && i < matcher->operands.len; i++)
-        open = test_aside(matcher->operands.data[i], rows, open);
-    return open;
-}
-
-typedef struct {
-    const TmMatcher *matcher;
-    const TmTable *table;
-    guint64 *mask;
-    GCancellable *cancellable;
-} Masking;
-
-static void mask_part(guint task, gpointer data)
-{
-    const Masking *job = data;
-    guint32 n_rows = tm_table_n_rows(job->table);
-    gsize n_words = (n_rows + 63) / 64;
-    gsize end = tm_share(n_words, task + 1, N_MASK_TASKS);
-
-    if (g_cancellable_is_cancelled(job->cancellable))
-        return;
-    for (gsize i = tm_share(n_words, task, N_MASK_TASKS); i < end; i++) {
-        Rows rows = {job->table, i * 64, MIN(64, n_rows - i * 64)};
-        job->mask[i] = test_aside(job->matcher, &rows, tm_low_bits(rows.count));
-    }
-}
-
-void tm_matcher_mask(const TmMatcher *matcher, const TmTable *table, guint64 *mask,
-                     GCancellable *cancellable)
-{
-    tm_parallel(N_MASK_TASKS, mask_part, &(Masking){matcher, table, mask, cancellable});
-}
-
 gboolean tm_matcher_picks_heap(const TmMatcher *matcher, TmSubject subject)
 {
     if (!matcher || matcher->kind == TM_FILTER_NOT)
@@ -351,5 +206,5 @@ gboolean tm_matcher_picks_heap(const TmMatcher *matcher, TmSubject subject)
         if (tm_matcher_picks_heap(matcher->operands.data[i], subject))
             return TRUE;
     return matcher->column == TM_COLUMN_HANDLE && matcher->term->op != TM_NOT_EQUAL &&
-           term_holds(matcher, subject);
+           tm_term_holds(matcher, subject);
 }

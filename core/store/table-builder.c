@@ -212,13 +212,27 @@ void tm_table_builder_fault(TmTableBuilder *builder, TmTime time, guint32 site, 
     tm_table_builder_end(builder, time, row, TM_FREED_BY_FREE);
 }
 
+TM_VECTORIZED static guint32 highest_of(const guint32 *values, gsize count)
+{
+    guint32 highest = 0;
+
+    for (gsize i = 0; i < count; i++)
+        highest = MAX(highest, values[i]);
+    return highest;
+}
+
 TmTable *tm_table_builder_finish(TmTableBuilder *builder)
 {
     TmTable *table = builder->table;
 
-    for (guint32 row = 0; row < tm_table_n_rows(table); row++)
-        if (table->free_number.data[row] == TM_NONE)
-            set_freed_by(builder, row, TM_FREED_NEVER);
+    for (guint32 first = 0; first < tm_table_n_rows(table); first += 64) {
+        guint32 end = MIN(first + 64, tm_table_n_rows(table));
+        guint32 latest = highest_of(&table->free_number.data[first], end - first);
+        tm_vector_push(&table->latest_free, latest);
+        for (guint32 row = first; latest == TM_NONE && row < end; row++)
+            if (table->free_number.data[row] == TM_NONE)
+                set_freed_by(builder, row, TM_FREED_NEVER);
+    }
     tm_vector_reserve(&table->freed_row, table->freed_row.len + 1);
     tm_pairs_seal(&table->sites);
     builder->table = NULL;

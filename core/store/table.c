@@ -18,6 +18,7 @@ void tm_table_free(TmTable *table)
     tm_packed_clear(&table->address);
     tm_packed_clear(&table->io_time);
     tm_vector_clear(&table->huge_sizes);
+    tm_vector_clear(&table->latest_free);
     tm_vector_clear(&table->freed_row);
     tm_packed_clear(&table->free_time);
     tm_vector_clear(&table->event_is_free);

@@ -88,6 +88,8 @@ typedef struct {
     TmPacked io_time; /* hard faults only */
     TM_VECTOR(TmHugeSize) huge_sizes;
 
+    TmIds latest_free; /* the highest free number of each 64 rows */
+
     /* By free number. */
     TmIds freed_row;
     TmPacked free_time;

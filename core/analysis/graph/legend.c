@@ -21,35 +21,6 @@ typedef struct {
     TM_VECTOR(Leaf) leaves;
 } Legend;
 
-/* Bytes times the events that they were outstanding for: about the area that a slot covers. */
-static void weigh_slots(TmPivot *pivot)
-{
-    const TmTable *table = pivot->table;
-    TmEdge end = tm_table_end(table);
-    g_auto(TmIds) moments = {};
-
-    /* Rows stand in for time, and a free's place among them is looked up by blocks of frees. */
-    tm_vector_resize(&pivot->weight_before_slot, (gsize)tm_pivot_n_slots(pivot) + 1);
-    tm_vector_resize(&moments, end.frees / 64 + 1);
-    for (TmEdge edge = {}; tm_edge_event(edge) < tm_edge_event(end);) {
-        guint32 n_frees = edge.frees;
-        edge = tm_table_skip(table, edge, MIN(64, tm_edge_event(end) - tm_edge_event(edge)));
-        for (guint32 block = (n_frees + 63) / 64; block * 64 < edge.frees; block++)
-            moments.data[block] = edge.allocs;
-    }
-    for (guint32 row = 0; row < end.allocs; row++) {
-        TmSlotRef ref = tm_pivot_row_slot(pivot, row);
-        guint32 free_number = table->free_number.data[row];
-        double lived =
-            (double)(free_number == TM_NONE ? end.allocs : moments.data[free_number / 64]) - row;
-        if (ref.kinds && !ref.nested)
-            pivot->weight_before_slot.data[ref.slot + 1] +=
-                (double)tm_table_size(table, row) * MAX(lived, 1);
-    }
-    for (guint32 slot = 0; slot < tm_pivot_n_slots(pivot); slot++)
-        pivot->weight_before_slot.data[slot + 1] += pivot->weight_before_slot.data[slot];
-}
-
 /* Orders as the weight does, heaviest first: the bits of a positive double sort like it. */
 static gint64 lightness(double weight)
 {
@@ -59,14 +30,6 @@ static gint64 lightness(double weight)
     } both = {MAX(weight, 0)};
 
     return -both.bits;
-}
-
-static double weigh(TmPivot *pivot, const TmGroup *group)
-{
-    if (!pivot->weight_before_slot.len)
-        weigh_slots(pivot);
-    return pivot->weight_before_slot.data[group->last] -
-           pivot->weight_before_slot.data[group->first];
 }
 
 static gboolean is_custom_heap(const TmPivot *pivot, const TmLine *line)
@@ -104,17 +67,19 @@ static void add_children(Legend *legend, TmLine line, double weight, gboolean en
     gboolean by_kind = children.len && tm_column_info(children.data[0].key)->depends == TM_BY_KIND;
     gboolean shares_weight = by_kind || children.len == 1;
     for (guint32 i = 0; i < children.len; i++) {
-        if (!is_custom_heap(legend->pivot, &children.data[i]))
+        if (!is_custom_heap(legend->pivot, &children.data[i]) &&
+            (shares_weight || tm_weigh(legend->pivot, &children.data[i].group).n_with_rows))
             tm_vector_push(&order, i);
         /* Stacked in this order, what stays lies below what comes and goes. */
-        tm_vector_push(&ranks, shares_weight
-                                   ? -children.data[i].group.kinds
-                                   : lightness(weigh(legend->pivot, &children.data[i].group)));
+        tm_vector_push(&ranks,
+                       shares_weight
+                           ? -children.data[i].group.kinds
+                           : lightness(tm_weigh(legend->pivot, &children.data[i].group).area));
     }
     tm_sort_ids(&order, ranks.data);
     for (guint32 i = 0; i < order.len; i++) {
         TmLine child = children.data[order.data[i]];
-        add_line(legend, child, shares_weight ? weight : weigh(legend->pivot, &child.group),
+        add_line(legend, child, shares_weight ? weight : tm_weigh(legend->pivot, &child.group).area,
                  enabled, i < MAX_LISTED_CHILDREN);
     }
 }

@@ -11,13 +11,11 @@ static gsize spacing(gsize n_classes)
     return n_classes * 3 + MIN(n_classes * 9, 1 << 20) + 64;
 }
 
-typedef struct {
-    TmCheckpoints *checkpoints;
-    const TmTable *table;
-    const TmClasses *classes;
-    const guint64 *mask;
-    gboolean too_varied;
-} Job;
+static inline void add_amount(TmAmount *sum, TmAmount amount)
+{
+    sum->size += amount.size;
+    sum->count += amount.count;
+}
 
 static guint32 segment_of_free(const TmCheckpoints *checkpoints, guint segment, guint32 free_number)
 {
@@ -33,129 +31,134 @@ static guint32 segment_of_free(const TmCheckpoints *checkpoints, guint segment, 
     return segment;
 }
 
-static TmSurvivors *find_survivors(TmSegment *segment, TmIntMap *known, guint32 class_id,
-                                   guint32 freed_in)
+typedef struct {
+    TmCheckpoints *checkpoints;
+    gboolean too_varied;
+} Search;
+
+static void find_survivors(guint segment, gpointer data)
 {
-    guint64 key = (guint64)freed_in << 32 | class_id;
-    guint32 index = tm_int_map_get(known, key);
-
-    if (index == TM_NONE) {
-        index = segment->survivors.len;
-        tm_int_map_put(known, key, index);
-        tm_vector_push(&segment->survivors,
-                       (TmSurvivors){.class_id = class_id, .freed_in = freed_in});
-    }
-    return &segment->survivors.data[index];
-}
-
-static void find_allocated(const Job *job, TmSegment *segment, TmScan *scan)
-{
-    guint32 ids[TM_SCAN_BATCH];
-
-    tm_vector_resize(&segment->allocated, tm_classes_count(job->classes));
-
-    TmAmount *restrict allocated = segment->allocated.data;
-    while (tm_scan_rows(scan)) {
-        tm_classes_of_rows(job->classes, scan->rows, scan->n_rows, ids);
-        for (guint i = 0, n = scan->n_rows; i < n; i++)
-            tm_amount_add(&allocated[ids[i]],
-                          (TmAmount){tm_table_size(job->table, scan->rows[i]), 1});
-    }
-}
-
-static void sum_segment(guint index, gpointer data)
-{
-    Job *job = data;
-    const TmTable *table = job->table;
-    TmSegment *segment = &job->checkpoints->segments[index];
-    TmEdge start = job->checkpoints->edges[index];
-    TmEdge end = job->checkpoints->edges[index + 1];
-    gsize most_survivors =
-        (end.allocs - start.allocs) / 3 + tm_classes_count(job->classes) / 4 + 1024;
+    Search *search = data;
+    TmCheckpoints *checkpoints = search->checkpoints;
+    const TmTable *table = checkpoints->classes->table;
+    auto survivors = &checkpoints->survivors[segment];
+    TmEdge start = checkpoints->edges[segment];
+    TmEdge end = checkpoints->edges[segment + 1];
+    gsize most =
+        (end.allocs - start.allocs) / 3 + tm_classes_count(checkpoints->classes) / 4 + 1024;
     g_auto(TmIntMap) known = {};
+    guint32 ids[TM_SCAN_BATCH];
     TmScan scan;
 
-    tm_scan_init(&scan, table, job->mask, start.allocs, end.allocs, 0);
-    find_allocated(job, segment, &scan);
-    tm_scan_init(&scan, table, job->mask, start.allocs, end.allocs, end.frees);
-    while (tm_scan_rows(&scan)) {
-        if (segment->survivors.len > most_survivors && job->checkpoints->n_segments > 1) {
-            g_atomic_int_set(&job->too_varied, TRUE);
-            return;
-        }
+    tm_scan_init(&scan, table, checkpoints->mask, start.allocs, end.allocs, end.frees);
+    while (survivors->len <= most && tm_scan_rows(&scan)) {
+        tm_classes_of_rows(checkpoints->classes, scan.rows, scan.n_rows, ids);
         for (guint i = 0; i < scan.n_rows; i++) {
-            guint32 row = scan.rows[i];
-            TmSurvivors *survivors = find_survivors(
-                segment, &known, tm_class_of_row(job->classes, row),
-                segment_of_free(job->checkpoints, index, table->free_number.data[row]));
-            tm_amount_add(&survivors->amount, (TmAmount){tm_table_size(table, row), 1});
+            guint32 freed_in =
+                segment_of_free(checkpoints, segment, table->free_number.data[scan.rows[i]]);
+            guint64 key = (guint64)freed_in << 32 | ids[i];
+            guint32 index = tm_int_map_get(&known, key);
+            if (index == TM_NONE) {
+                tm_int_map_put(&known, key, index = survivors->len);
+                tm_vector_push(survivors, (TmSurvivors){.class_id = ids[i], .freed_in = freed_in});
+            }
+            add_amount(&survivors->data[index].amount,
+                       (TmAmount){tm_table_size(table, scan.rows[i]), 1});
         }
+    }
+    if (survivors->len > most)
+        g_atomic_int_set(&search->too_varied, TRUE);
+}
+
+static void clear_segments(TmCheckpoints *checkpoints)
+{
+    for (guint i = 0; i < checkpoints->n_segments; i++)
+        tm_vector_clear(&checkpoints->survivors[i]);
+    for (guint i = 0; i <= checkpoints->n_segments; i++)
+        tm_vector_clear(&checkpoints->allocated[i]);
+    checkpoints->n_segments = 0;
+}
+
+TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask)
+{
+    TmCheckpoints *checkpoints = g_new(TmCheckpoints, 1);
+    Search search = {checkpoints};
+    gsize n_events = tm_edge_event(tm_table_end(classes->table));
+    guint n = MIN(n_events / spacing(tm_classes_count(classes)), TM_MAX_SEGMENTS);
+    TmEdge *edges = checkpoints->edges;
+
+    *checkpoints = (TmCheckpoints){classes, mask, n, .lowest = 1};
+    for (guint i = 1; i <= n; i++)
+        edges[i] = tm_table_skip(classes->table, edges[i - 1],
+                                 tm_share(n_events, i, n) - tm_edge_event(edges[i - 1]));
+    tm_parallel(n, find_survivors, &search);
+    if (search.too_varied)
+        clear_segments(checkpoints);
+    for (guint i = 0; i < checkpoints->n_segments; i++)
+        checkpoints->n_survivors += checkpoints->survivors[i].len;
+    return checkpoints;
+}
+
+/* The checkpoints to fill in, each after its neighbour on the origin's side. */
+typedef struct {
+    TmCheckpoints *checkpoints;
+    guint count;
+    guint missing[TM_MAX_SEGMENTS];
+} Filling;
+
+static void sum_segment(guint task, gpointer data)
+{
+    const Filling *job = data;
+    TmCheckpoints *checkpoints = job->checkpoints;
+    const TmTable *table = checkpoints->classes->table;
+    guint checkpoint = job->missing[task];
+    int sign = checkpoint > checkpoints->origin ? 1 : -1;
+    const TmEdge *edges = &checkpoints->edges[checkpoint - (sign > 0)];
+    guint32 ids[TM_SCAN_BATCH];
+    TmScan scan;
+
+    tm_vector_resize(&checkpoints->allocated[checkpoint], tm_classes_count(checkpoints->classes));
+
+    TmAmount *restrict allocated = checkpoints->allocated[checkpoint].data;
+    tm_scan_init(&scan, table, checkpoints->mask, edges[0].allocs, edges[1].allocs, 0);
+    while (tm_scan_rows(&scan)) {
+        tm_scan_prefetch_sizes(&scan);
+        tm_classes_of_rows(checkpoints->classes, scan.rows, scan.n_rows, ids);
+        for (guint i = 0, n = scan.n_rows; i < n; i++)
+            add_amount(&allocated[ids[i]],
+                       (TmAmount){tm_table_size(table, scan.rows[i]) * sign, sign});
     }
 }
 
 static void accumulate(guint task, gpointer data)
 {
-    const Job *job = data;
-    const TmSegment *segments = job->checkpoints->segments;
-    gsize n_classes = tm_classes_count(job->classes);
+    const Filling *job = data;
+    const TmCheckpoints *checkpoints = job->checkpoints;
+    gsize n_classes = tm_classes_count(checkpoints->classes);
     gsize end = tm_share(n_classes, task + 1, N_TASKS);
 
-    for (guint i = 1; i < job->checkpoints->n_segments; i++)
-        for (gsize class_id = tm_share(n_classes, task, N_TASKS); class_id < end; class_id++)
-            tm_amount_add(&segments[i].allocated.data[class_id],
-                          segments[i - 1].allocated.data[class_id]);
-}
-
-static void clear_segments(TmCheckpoints *checkpoints)
-{
-    for (; checkpoints->n_segments; checkpoints->n_segments--) {
-        tm_vector_clear(&checkpoints->segments[checkpoints->n_segments - 1].allocated);
-        tm_vector_clear(&checkpoints->segments[checkpoints->n_segments - 1].survivors);
+    for (guint i = 0; i < job->count; i++) {
+        const TmAmounts *own = &checkpoints->allocated[job->missing[i]];
+        const TmAmount *inner = own[job->missing[i] > checkpoints->origin ? -1 : 1].data;
+        for (gsize id = tm_share(n_classes, task, N_TASKS); inner && id < end; id++)
+            add_amount(&own->data[id], inner[id]);
     }
 }
 
-static void sum_segments(Job *job, guint n_segments)
+void tm_checkpoints_cover(TmCheckpoints *checkpoints, guint lowest, guint highest)
 {
-    const TmTable *table = job->table;
-    TmEdge *edges = job->checkpoints->edges;
-    gsize n_events = tm_edge_event(tm_table_end(table));
+    Filling job = {checkpoints};
 
-    clear_segments(job->checkpoints);
-    job->checkpoints->n_segments = n_segments;
-    for (guint i = 1; i <= n_segments; i++)
-        edges[i] = tm_table_skip(table, edges[i - 1],
-                                 tm_share(n_events, i, n_segments) - tm_edge_event(edges[i - 1]));
-    tm_parallel(n_segments, sum_segment, job);
-}
-
-TM_VECTORIZED static gsize count_rows(const guint64 *mask, gsize n_rows)
-{
-    gsize count = 0;
-
-    for (gsize i = 0; i < (n_rows + 63) / 64; i++)
-        count += __builtin_popcountll(mask[i]);
-    return count;
-}
-
-TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes,
-                                  const guint64 *mask)
-{
-    TmCheckpoints *checkpoints = g_new0(TmCheckpoints, 1);
-    Job job = {checkpoints, table, classes, mask};
-    gsize n_events = tm_edge_event(tm_table_end(table));
-    guint fewest = mask ? 1 : 0;
-
-    /* A row that is masked out still costs a scan something. */
-    if (mask)
-        n_events = MIN(n_events, n_events / 8 + 2 * count_rows(mask, tm_table_n_rows(table)));
-    sum_segments(&job,
-                 CLAMP(n_events / spacing(tm_classes_count(classes)), fewest, TM_MAX_SEGMENTS));
-    if (job.too_varied)
-        sum_segments(&job, fewest);
+    if (checkpoints->lowest > checkpoints->highest)
+        checkpoints->origin = checkpoints->lowest = checkpoints->highest = lowest;
+    while (checkpoints->lowest > lowest)
+        job.missing[job.count++] = --checkpoints->lowest;
+    while (checkpoints->highest < highest)
+        job.missing[job.count++] = ++checkpoints->highest;
+    if (!job.count)
+        return;
+    tm_parallel(job.count, sum_segment, &job);
     tm_parallel(N_TASKS, accumulate, &job);
-    for (guint i = 0; i < checkpoints->n_segments; i++)
-        checkpoints->n_survivors += checkpoints->segments[i].survivors.len;
-    return checkpoints;
 }
 
 void tm_checkpoints_free(TmCheckpoints *checkpoints)
@@ -166,7 +169,10 @@ void tm_checkpoints_free(TmCheckpoints *checkpoints)
 
 static gpointer build_shared(TmTrace *trace, guint kind)
 {
-    return tm_checkpoints_new(trace->tables[kind], tm_classes_get(trace, kind), NULL);
+    TmCheckpoints *checkpoints = tm_checkpoints_new(tm_classes_get(trace, kind), NULL);
+
+    tm_checkpoints_cover(checkpoints, 0, checkpoints->n_segments);
+    return checkpoints;
 }
 
 const TmCheckpoints *tm_checkpoints_get(TmTrace *trace, TmTableKind table)

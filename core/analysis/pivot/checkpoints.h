@@ -8,14 +8,10 @@
 
 typedef struct __attribute__((packed, aligned(4))) {
     gint64 size;
-    guint32 count;
+    gint32 count;
 } TmAmount;
 
-static inline void tm_amount_add(TmAmount *sum, TmAmount amount)
-{
-    sum->size += amount.size;
-    sum->count += amount.count;
-}
+typedef TM_VECTOR(TmAmount) TmAmounts;
 
 /* Rows of one class that outlive the segment in which they began. */
 typedef struct __attribute__((packed, aligned(4))) {
@@ -25,23 +21,30 @@ typedef struct __attribute__((packed, aligned(4))) {
 } TmSurvivors;
 
 typedef struct {
-    TM_VECTOR(TmAmount) allocated; /* by class, from the trace's start to this segment's end */
-    TM_VECTOR(TmSurvivors) survivors;
-} TmSegment;
+    const TmClasses *classes;
+    const guint64 *mask; /* of the rows that count; NULL for all */
 
-typedef struct {
     guint n_segments; /* 0 where checkpoints would save nothing */
     TmEdge edges[TM_MAX_SEGMENTS + 1];
-    TmSegment segments[TM_MAX_SEGMENTS];
+    TM_VECTOR(TmSurvivors) survivors[TM_MAX_SEGMENTS];
     gsize n_survivors;
+
+    /* What each class allocated from the origin to a checkpoint, which is negative for an earlier
+     * one. The origin's own is empty, and so are those outside [lowest, highest]. */
+    TmAmounts allocated[TM_MAX_SEGMENTS + 1];
+    guint origin;
+    guint lowest;
+    guint highest;
 } TmCheckpoints;
 
-/* With a mask, they count only its rows, and have at least one segment. */
-TmCheckpoints *tm_checkpoints_new(const TmTable *table, const TmClasses *classes,
-                                  const guint64 *mask);
+/* They cover nothing yet, so that a new view costs what its range does, and not the trace. */
+TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask);
+
+/* Fills in `allocated` from one checkpoint to another. The first call sets the origin. */
+void tm_checkpoints_cover(TmCheckpoints *checkpoints, guint lowest, guint highest);
 void tm_checkpoints_free(TmCheckpoints *checkpoints);
 
-/* Those of the shared classes: built on first use, and owned by the trace. */
+/* Those of the shared classes, covering all: built on first use, and owned by the trace. */
 const TmCheckpoints *tm_checkpoints_get(TmTrace *trace, TmTableKind table);
 
 guint tm_checkpoints_nearest(const TmCheckpoints *checkpoints, TmEdge edge);

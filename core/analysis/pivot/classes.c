@@ -1,14 +1,15 @@
 #include "analysis/pivot/classes.h"
 
 #include "analysis/calls.h"
+#include "base/parallel.h"
 
-static inline TmClasses *number_sites(const guint32 *sites, const TmIds *groups, TmSiteFunc value,
+static inline TmClasses *number_sites(const TmTable *table, const TmIds *groups, TmSiteFunc value,
                                       gconstpointer data)
 {
     TmClasses *classes = g_new0(TmClasses, 1);
     g_auto(TmPairs) pairs = {};
 
-    classes->sites = sites;
+    classes->table = table;
     tm_vector_resize(&classes->of_site, groups->len);
     for (guint32 site = 0; site < groups->len; site++) {
         classes->of_site.data[site] =
@@ -51,8 +52,7 @@ static gpointer build(TmTrace *trace, guint kind)
 {
     const TmTable *table = trace->tables[kind];
     const TmCalls *calls = tm_calls_get(trace);
-    TmClasses *classes =
-        number_sites(table->site.data, &calls->node_of_site[kind], origin_of, table);
+    TmClasses *classes = number_sites(table, &calls->node_of_site[kind], origin_of, table);
 
     order_by_node(classes, calls->node_of_site[kind].data, tm_tree_n_nodes(calls->tree));
     return classes;
@@ -68,27 +68,30 @@ const TmClasses *tm_classes_get(TmTrace *trace, TmTableKind table)
 
 TmClasses *tm_classes_split(const TmClasses *classes, TmSiteFunc value, gconstpointer data)
 {
-    TmClasses *split = number_sites(classes->sites, &classes->of_site, value, data);
+    TmClasses *split = number_sites(classes->table, &classes->of_site, value, data);
 
     if (tm_classes_count(split) == tm_classes_count(classes))
         g_clear_pointer(&split, tm_classes_free);
     return split;
 }
 
-void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows,
-                        guint32 *restrict ids)
+TM_VECTORIZED void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows,
+                                      guint32 *restrict ids)
 {
-    const guint32 *column = classes->of_row.data ? classes->of_row.data : classes->sites;
+    const guint32 *column = classes->of_row.data ? classes->of_row.data : classes->table->site.data;
 
     for (guint i = 0; i < n_rows; i++)
         ids[i] = column[rows[i]];
     for (guint i = 0; !classes->of_row.data && i < n_rows; i++)
         ids[i] = classes->of_site.data[ids[i]];
+    for (guint i = 0; classes->buckets.data && i < n_rows; i++)
+        ids[i] = tm_class_by_bucket(classes, ids[i], rows[i]);
 }
 
 void tm_classes_free(TmClasses *classes)
 {
     tm_vector_clear(&classes->of_site);
+    tm_vector_clear(&classes->buckets);
     tm_vector_clear(&classes->of_row);
     tm_vector_clear(&classes->firsts);
     g_free(classes);

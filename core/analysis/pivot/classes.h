@@ -6,11 +6,19 @@
 
 #include "analysis/cells.h"
 
+/* Those that one class was split into, one for each size bucket that occurs in it. */
+typedef struct __attribute__((packed, aligned(4))) {
+    guint64 occurring;
+    guint32 first_class;
+} TmBuckets;
+
 typedef struct {
-    const guint32 *sites; /* the table's column */
+    const TmTable *table;
     TmIds of_site;
-    TmIds of_row; /* instead of `of_site`, where rows of one site can differ */
-    TmIds firsts; /* by class: its first site, or with `of_row` its first row */
+    /* Where rows of one site can differ, one of these two is set. */
+    TM_VECTOR(TmBuckets) buckets; /* by what `of_site` gives */
+    TmIds of_row;                 /* instead of `of_site` */
+    TmIds firsts;                 /* by class: one of its sites, or with those two a row */
 } TmClasses;
 
 /* The shared ones, in the order of the call tree: built on first use, and owned by the trace. */
@@ -20,6 +28,7 @@ typedef guint32 (*TmSiteFunc)(guint32 site, gconstpointer data);
 
 /* Splits classes whose sites have different values. NULL if none has. */
 TmClasses *tm_classes_split(const TmClasses *classes, TmSiteFunc value, gconstpointer data);
+TmClasses *tm_classes_split_by_bucket(const TmClasses *old);
 void tm_classes_free(TmClasses *classes);
 
 static inline guint32 tm_classes_count(const TmClasses *classes)
@@ -27,10 +36,22 @@ static inline guint32 tm_classes_count(const TmClasses *classes)
     return classes->firsts.len;
 }
 
+static inline guint32 tm_class_by_bucket(const TmClasses *classes, guint32 old_class, guint32 row)
+{
+    TmBuckets buckets = classes->buckets.data[old_class];
+    guint number = tm_bucket_number(tm_table_size(classes->table, row));
+
+    return buckets.first_class +
+           __builtin_popcountll(buckets.occurring & (((guint64)1 << number) - 1));
+}
+
 static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
 {
-    return classes->of_row.data ? classes->of_row.data[row]
-                                : classes->of_site.data[classes->sites[row]];
+    if (classes->of_row.data)
+        return classes->of_row.data[row];
+
+    guint32 id = classes->of_site.data[classes->table->site.data[row]];
+    return classes->buckets.data ? tm_class_by_bucket(classes, id, row) : id;
 }
 
 void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows, guint32 *ids);
@@ -45,6 +66,7 @@ static inline TmSubject tm_class_subject(const TmClasses *classes, guint32 class
 {
     guint32 first = classes->firsts.data[class_id];
 
-    return classes->of_row.data ? (TmSubject){classes->sites[first], first}
-                                : (TmSubject){first, TM_NONE};
+    return classes->of_row.data || classes->buckets.data
+               ? (TmSubject){classes->table->site.data[first], first}
+               : (TmSubject){first, TM_NONE};
 }

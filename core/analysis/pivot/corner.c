@@ -11,7 +11,7 @@
 static inline void sum_classes(const TmPivot *pivot, guint checkpoint, gsize first, gsize last,
                                TmSum *sums)
 {
-    const TmAmount *amounts = pivot->checkpoints->segments[checkpoint - 1].allocated.data;
+    const TmAmount *amounts = pivot->checkpoints->allocated[checkpoint].data;
 
     for (gsize i = first; i < last; i++) {
         guint32 class_id = pivot->kept.data[i];
@@ -51,46 +51,36 @@ static gsize distance(TmEdge from, TmEdge to)
     return ABS((gint64)from.allocs - to.allocs) + ABS((gint64)from.frees - to.frees);
 }
 
-static TmEdge goal_of(const TmCorner *corner)
-{
-    return (TmEdge){corner->began_before.allocs, corner->outlive.frees};
-}
-
 void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge outlive)
 {
     const TmCheckpoints *checkpoints = pivot->checkpoints;
     guint began = tm_checkpoints_nearest(checkpoints, began_before);
     guint freed = tm_checkpoints_nearest(checkpoints, outlive);
     TmEdge nearest = {checkpoints->edges[began].allocs, checkpoints->edges[freed].frees};
-    /* Survivors are all that outlive a later checkpoint, but not all that outlive an earlier. */
-    gboolean by_survivors = freed >= began;
-    gboolean is_new = !by_survivors && !pivot->running_totals[began].len;
-    gsize cost = by_survivors ? checkpoints->n_survivors * SURVIVOR_COST * (began > 0)
-                              : is_new * pivot->kept.len / 2;
+    gboolean is_new =
+        corner->counts_freed && began != checkpoints->origin && !pivot->running_totals[began].len;
+    gsize cost = corner->counts_freed ? is_new * pivot->kept.len / 2
+                                      : checkpoints->n_survivors * SURVIVOR_COST * (began > 0);
 
-    g_assert(by_survivors || !freed);
-    corner->began_before = began_before;
-    corner->outlive = outlive;
-    corner->starts =
-        cost + distance(nearest, goal_of(corner)) < distance(corner->at, goal_of(corner));
-    if (!corner->starts)
+    corner->goal = (TmEdge){began_before.allocs, outlive.frees};
+    corner->starts_anew = !corner->is_placed || cost + distance(nearest, corner->goal) <
+                                                    distance(corner->at, corner->goal);
+    if (!corner->starts_anew)
         return;
     corner->at = nearest;
-    corner->checkpoint = by_survivors ? 0 : began;
+    corner->is_placed = TRUE;
+    corner->began_before = began;
+    corner->outlive = freed;
     if (is_new)
         make_running_totals(pivot, began);
 }
 
 static void add_survivors(TmCorner *corner, const TmPivot *pivot)
 {
-    const TmCheckpoints *checkpoints = pivot->checkpoints;
-    guint began = tm_checkpoints_nearest(checkpoints, corner->began_before);
-    guint freed = tm_checkpoints_nearest(checkpoints, corner->outlive);
-
-    for (const TmSegment *segment = checkpoints->segments; began--; segment++) {
-        for (gsize i = 0; i < segment->survivors.len; i++) {
-            TmSurvivors survivors = segment->survivors.data[i];
-            if (survivors.freed_in < freed)
+    for (guint segment = 0; segment < corner->began_before; segment++) {
+        for (gsize i = 0; i < pivot->checkpoints->survivors[segment].len; i++) {
+            TmSurvivors survivors = pivot->checkpoints->survivors[segment].data[i];
+            if (survivors.freed_in < corner->outlive)
                 continue;
 
             TmSlotRef ref = pivot->slot_of_class.data[survivors.class_id];
@@ -123,15 +113,15 @@ static void add_rows(TmLedger *ledger, const TmPivot *pivot, TmGatherer *gathere
 void tm_corner_move(TmCorner *corner, const TmPivot *pivot, TmGatherer *gatherer)
 {
     TmEdge from = corner->at;
-    TmEdge to = goal_of(corner);
+    TmEdge to = corner->goal;
     /* Of the two ways round, the one that never counts the rows that begin and end on it. */
     gboolean grows = to.allocs > from.allocs;
     guint32 fewer_rows = grows ? from.allocs : to.allocs;
     TmScan scan;
 
-    if (corner->starts)
+    if (corner->starts_anew)
         tm_ledger_empty(&corner->ledger);
-    if (corner->starts && !corner->checkpoint)
+    if (corner->starts_anew && !corner->counts_freed)
         add_survivors(corner, pivot);
 
     tm_pivot_scan(pivot, &scan, fewer_rows, MAX(from.allocs, to.allocs),
@@ -146,13 +136,13 @@ void tm_corner_move(TmCorner *corner, const TmPivot *pivot, TmGatherer *gatherer
 
 void tm_corner_sum(const TmCorner *corner, const TmPivot *pivot, const TmGroup *group, TmSum *sums)
 {
-    guint checkpoint = corner->checkpoint;
+    guint checkpoint = corner->began_before;
     guint n_lanes = pivot->n_lanes;
     gsize first = pivot->slot_starts.data[group->first];
     gsize last = pivot->slot_starts.data[group->last];
 
     tm_ledger_sum(&corner->ledger, pivot->slot_lanes.data, group->first, group->last, sums);
-    if (!checkpoint)
+    if (!corner->counts_freed || checkpoint == pivot->checkpoints->origin)
         return;
     if (first / STRIDE < last / STRIDE) {
         const TmSum *totals = pivot->running_totals[checkpoint].data;

@@ -7,15 +7,21 @@
 #include "analysis/pivot/ledger.h"
 
 typedef struct {
-    TmEdge began_before;
-    TmEdge outlive;
+    /* With it, only the allocations of an edge count, whatever their end. Such a corner lacks
+     * what came before the checkpoints' origin, and so serves only in a difference with another. */
+    gboolean counts_freed;
+
+    TmEdge at; /* the allocations of the one edge, and the frees of the other */
+    gboolean is_placed;
+    /* The checkpoints that it started from. With `counts_freed`, the totals of the first are not
+     * in the ledger, but are read where they are asked for. */
+    guint began_before;
+    guint outlive;
+    TmLedger ledger;
 
     /* Set by tm_corner_aim(). */
-    TmEdge at;       /* where it is: the allocations of the one edge, and the frees of the other */
-    gboolean starts; /* anew, from the checkpoints nearest to the two */
-
-    guint checkpoint; /* whose totals lie under the ledger's, and are read only where asked for */
-    TmLedger ledger;
+    TmEdge goal;
+    gboolean starts_anew;
 } TmCorner;
 
 /* Chooses the shorter way: from where the corner is, or from checkpoints. */

@@ -41,8 +41,7 @@ gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan,
     for (guint n_rows = 0; n_rows + TM_SCAN_BATCH <= TM_GATHER_ROWS && next(scan);
          n_rows += scan->n_rows) {
         tm_vector_resize(&gatherer->of_class, tm_classes_count(classes));
-        for (guint i = 0; i < scan->n_rows; i += 8)
-            __builtin_prefetch(&scan->table->size.data[scan->rows[i]]);
+        tm_scan_prefetch_sizes(scan);
         tm_classes_of_rows(classes, scan->rows, scan->n_rows, ids);
         end = add_rows(gatherer->of_class.data, scan, ids, end);
         add_excess(gatherer, scan, ids);

@@ -49,8 +49,15 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_pivot_assign_slots(pivot, cancellable, error))
         return NULL;
+    if (pivot->own_classes || pivot->mask.data)
+        pivot->checkpoints = pivot->own_checkpoints =
+            tm_checkpoints_new(pivot->classes, pivot->mask.data);
+    else
+        pivot->checkpoints = tm_checkpoints_get(trace, view->table);
     for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
         tm_ledger_init(&pivot->corners[corner].ledger, tm_pivot_n_slots(pivot), pivot->n_lanes);
+    pivot->corners[TM_ALLOCATED_BY_START].counts_freed = TRUE;
+    pivot->corners[TM_ALLOCATED_BY_END].counts_freed = TRUE;
     return g_steal_pointer(&pivot);
 }
 

@@ -1,6 +1,7 @@
 /* The inside of a pivot: row → class → slot → totals. For core/analysis only. */
 #pragma once
 
+#include "analysis/graph/weights.h"
 #include "analysis/pivot.h"
 #include "analysis/pivot/checkpoints.h"
 #include "analysis/pivot/corner.h"
@@ -44,7 +45,7 @@ struct _TmPivot {
      * more class, after the last. */
     TM_VECTOR(guint64) mask;
     const TmCheckpoints *checkpoints;
-    TmCheckpoints *own_checkpoints;
+    TmCheckpoints *own_checkpoints; /* with own classes or a mask */
     TM_VECTOR(TmSlotRef) slot_of_class;
 
     /* The classes that the filter keeps. A slot's are [slot_starts[slot], slot_starts[slot + 1]).
@@ -62,8 +63,8 @@ struct _TmPivot {
     TmGatherer gatherers[(TM_N_CORNERS + 1) / 2];
     TmSums running_totals[TM_MAX_SEGMENTS + 1]; /* see corner.c */
 
-    GHashTable *row_lists;                /* see singles.c */
-    TM_VECTOR(double) weight_before_slot; /* see legend.c */
+    GHashTable *row_lists; /* see singles.c */
+    TM_VECTOR(TmWeight) weight_before_slot;
 };
 
 static inline guint32 tm_pivot_n_slots(const TmPivot *pivot)
@@ -109,8 +110,6 @@ static inline void tm_pivot_scan_slots(const TmPivot *pivot, const TmScan *scan,
 {
     guint32 classes[TM_SCAN_BATCH];
 
-    for (guint i = 0; i < scan->n_rows; i += 8)
-        __builtin_prefetch(&pivot->table->size.data[scan->rows[i]]);
     tm_classes_of_rows(pivot->classes, scan->rows, scan->n_rows, classes);
     for (guint i = 0; i < scan->n_rows; i++)
         refs[i] = pivot->slot_of_class.data[classes[i]];
@@ -154,7 +153,7 @@ static inline gboolean tm_pivot_group_is_frame(const TmPivot *pivot, const TmGro
 /* Takes `classes` over, in place of the present ones. */
 void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes);
 
-/* slots.c: fills in classes, checkpoints and slots. */
+/* slots.c: fills in classes and slots. */
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error);
 
 /* groups.c: tm_pivot_append_name() for results that outlive the pivot. */

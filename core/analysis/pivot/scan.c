@@ -6,6 +6,7 @@
 TM_VECTORIZED gboolean tm_scan_rows(TmScan *scan)
 {
     const guint32 *free_numbers = scan->table->free_number.data;
+    const guint32 *latest_frees = scan->table->latest_free.data;
     guint32 *restrict out = scan->rows;
     guint32 row = scan->next;
     guint32 end = scan->end;
@@ -13,6 +14,8 @@ TM_VECTORIZED gboolean tm_scan_rows(TmScan *scan)
 
     for (guint count; row < end && out - scan->rows <= TM_SCAN_BATCH - 64; row += count) {
         count = MIN(64 - row % 64, end - row);
+        if (latest_frees[row / 64] < limit)
+            continue;
 
         guint64 found = tm_low_bits(count);
         if (scan->mask)

@@ -1,6 +1,9 @@
 /* Sorts classes by the keys, and numbers the runs that no key tells apart. */
 #include "analysis/pivot/split.h"
+#include "base/parallel.h"
 #include "base/sort.h"
+
+#define N_TASKS 8
 
 /* Replaces values by their ranks from 0, and returns how many differ. `order` ends up sorted. */
 static guint64 rank_values(TmIds *order, gint64 *values)
@@ -65,6 +68,23 @@ static gint64 sort_value(const TmPivot *pivot, TmColumn key, TmSubject subject)
     return tree->inversion ? tree->inversion->ranks.data[node] : node;
 }
 
+typedef struct {
+    const TmPivot *pivot;
+    TmColumn key;
+    gint64 *values; /* by class */
+} Reading;
+
+static void read_key(guint task, gpointer data)
+{
+    const Reading *job = data;
+    const TmIds *kept = &job->pivot->kept;
+    gsize end = tm_share(kept->len, task + 1, N_TASKS);
+
+    for (gsize i = tm_share(kept->len, task, N_TASKS); i < end; i++)
+        job->values[kept->data[i]] =
+            sort_value(job->pivot, job->key, tm_class_subject(job->pivot->classes, kept->data[i]));
+}
+
 static gboolean next_key_ascends(const Ordering *ordering)
 {
     const guint32 *classes = ordering->classes->data;
@@ -90,9 +110,7 @@ static void sort_classes(const TmPivot *pivot, TmDependence finest, Ordering *or
             continue;
         if (has_next)
             add_next_key(ordering);
-        for (gsize i = 0; i < classes->len; i++)
-            ordering->next.data[classes->data[i]] =
-                sort_value(pivot, key, tm_class_subject(pivot->classes, classes->data[i]));
+        tm_parallel(N_TASKS, read_key, &(Reading){pivot, key, ordering->next.data});
         has_next = TRUE;
     }
     if (!has_next || !next_key_ascends(ordering)) {
@@ -178,30 +196,48 @@ static void split_by_sites(TmPivot *pivot, TmSiteFunc value, gconstpointer data)
         tm_pivot_take_classes(pivot, split);
 }
 
+typedef struct {
+    TmPivot *pivot;
+    const TmMatcher *matcher;
+} Filtering;
+
 /* A filter that needs rows is left for tm_pivot_split_rows(). */
-static void filter_classes(TmPivot *pivot, const TmMatcher *matcher)
+static void filter_part(guint task, gpointer data)
 {
+    const TmPivot *pivot = ((const Filtering *)data)->pivot;
+    const TmMatcher *matcher = ((const Filtering *)data)->matcher;
+    const TmMatcher *site_matcher = tm_matcher_depends(matcher, TM_BY_ROW) ? NULL : matcher;
     gboolean by_handle =
         !pivot->view.keys.len || tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
-    const TmMatcher *site_matcher = tm_matcher_depends(matcher, TM_BY_ROW) ? NULL : matcher;
+    guint32 n_classes = tm_classes_count(pivot->classes);
+    guint32 first = tm_share(n_classes, task, N_TASKS);
+    guint32 end = tm_share(n_classes, task + 1, N_TASKS);
+    TmSlotRef *refs = pivot->slot_of_class.data;
 
-    if (tm_matcher_depends(site_matcher, TM_BY_SITE))
-        split_by_sites(pivot, kinds_of_site, site_matcher);
-    tm_vector_resize(&pivot->slot_of_class, tm_classes_count(pivot->classes));
-    for (guint32 class_id = 0; class_id < pivot->slot_of_class.len; class_id++) {
-        TmSubject subject = tm_class_subject(pivot->classes, class_id);
-        const TmOrigin *origin = tm_table_site_origin(pivot->table, subject.site);
-        gboolean nested = origin->nested && !tm_matcher_picks_heap(matcher, subject);
-        if ((nested && !by_handle) ||
+    /* A loop of its own, so that its cache misses overlap. */
+    for (guint32 id = first; id < end; id++) {
+        const TmOrigin *origin =
+            tm_table_site_origin(pivot->table, tm_class_subject(pivot->classes, id).site);
+        refs[id] =
+            (TmSlotRef){TM_ALL_KINDS, origin->nested != 0, origin->freed_by == TM_FREED_BY_EXIT};
+    }
+    for (guint32 id = first; id < end; id++) {
+        TmSubject subject = tm_class_subject(pivot->classes, id);
+        refs[id].nested = refs[id].nested && !tm_matcher_picks_heap(matcher, subject);
+        if ((refs[id].nested && !by_handle) ||
             (pivot->key_tree.node_of_call.len &&
              tm_key_tree_node(&pivot->key_tree, pivot->cells, subject.site) == TM_NONE))
-            continue;
-        pivot->slot_of_class.data[class_id] = (TmSlotRef){
-            .kinds = tm_matcher_kinds(site_matcher, subject),
-            .nested = nested,
-            .exited = origin->freed_by == TM_FREED_BY_EXIT,
-        };
+            refs[id] = (TmSlotRef){};
+        else if (site_matcher)
+            refs[id].kinds = tm_matcher_kinds(site_matcher, subject);
     }
+}
+
+static void filter_classes(TmPivot *pivot, const TmMatcher *matcher)
+{
+    tm_vector_resize(&pivot->slot_of_class,
+                     (gsize)tm_classes_count(pivot->classes) + (pivot->mask.len > 0));
+    tm_parallel(N_TASKS, filter_part, &(Filtering){pivot, matcher});
 }
 
 /* Resident pages of several snapshots would add up to nothing real. */
@@ -222,54 +258,42 @@ static TmFilter *effective_filter(const TmPivot *pivot)
                          tm_filter_term(TM_COLUMN_SNAPSHOT, TM_EQUAL, name, TM_CASE_EXACT, NULL));
 }
 
-static void find_checkpoints(TmPivot *pivot)
+/* Returns the matcher, if some of it is left for tm_pivot_split_rows(). */
+static const TmMatcher *mask_rows(TmPivot *pivot, TmMatcher *matcher, GCancellable *cancellable)
 {
-    if (pivot->own_classes || pivot->mask.data)
-        pivot->checkpoints = pivot->own_checkpoints =
-            tm_checkpoints_new(pivot->table, pivot->classes, pivot->mask.data);
-    else
-        pivot->checkpoints = tm_checkpoints_get(tm_cells_trace(pivot->cells), pivot->view.table);
-}
-
-/* A class that the mask leaves no row of would show in the legend. */
-static void drop_emptied_classes(TmPivot *pivot)
-{
-    const TmCheckpoints *checkpoints = pivot->checkpoints;
-    const TmSegment *last = &checkpoints->segments[checkpoints->n_segments - 1];
-
-    for (gsize class_id = 0; class_id < last->allocated.len; class_id++)
-        pivot->slot_of_class.data[class_id].kinds *= last->allocated.data[class_id].count != 0;
+    if (tm_matcher_set_row_terms_aside(matcher)) {
+        tm_vector_resize(&pivot->mask, (tm_table_n_rows(pivot->table) + 63) / 64);
+        tm_matcher_mask(matcher, pivot->table, pivot->mask.data, cancellable);
+    }
+    return tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL;
 }
 
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error)
 {
     g_autoptr(TmFilter) filter = effective_filter(pivot);
     g_autoptr(TmMatcher) matcher = tm_matcher_new(filter, &pivot->view, pivot->cells);
+    const TmMatcher *row_matcher = mask_rows(pivot, matcher, cancellable);
+    TmColumns row_keys = tm_view_row_keys(&pivot->view);
+    gboolean by_bucket =
+        row_keys.len == 1 && row_keys.items[0] == TM_COLUMN_SIZE_BUCKET && !row_matcher;
 
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_SITE)
             split_by_sites(pivot, key_of_site, &(Key){pivot->cells, pivot->view.keys.items[level]});
-    if (tm_matcher_set_row_terms_aside(matcher)) {
-        tm_vector_resize(&pivot->mask, (tm_table_n_rows(pivot->table) + 63) / 64);
-        tm_matcher_mask(matcher, pivot->table, pivot->mask.data, cancellable);
-    }
-    filter_classes(pivot, matcher);
+    if (!row_matcher && tm_matcher_depends(matcher, TM_BY_SITE))
+        split_by_sites(pivot, kinds_of_site, matcher);
+    if (by_bucket)
+        tm_pivot_take_classes(pivot, tm_classes_split_by_bucket(pivot->classes));
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_check_group_count(tm_classes_count(pivot->classes), error))
         return FALSE;
-    if (pivot->mask.data)
-        tm_vector_push(&pivot->slot_of_class, (TmSlotRef){});
-
-    const TmMatcher *row_matcher = tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL;
-    if (row_matcher || tm_view_has_row_key(&pivot->view)) {
+    filter_classes(pivot, matcher);
+    if (!by_bucket && (row_matcher || row_keys.len)) {
         number_slots(pivot, TM_BY_SITE);
         if (!tm_pivot_split_rows(pivot, row_matcher, cancellable, error))
             return FALSE;
         tm_vector_clear(&pivot->mask);
     }
-    find_checkpoints(pivot);
-    if (pivot->mask.data)
-        drop_emptied_classes(pivot);
     number_slots(pivot, TM_BY_ROW);
     return TRUE;
 }

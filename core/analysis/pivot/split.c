@@ -20,44 +20,37 @@ typedef struct {
     TmIds first_rows;
 } Part;
 
-/* What tells the rows of one old class apart, at the finest. */
-typedef enum {
-    BY_SIZE_BUCKET,
-    BY_SIZE,
-    BY_ROW,
-} Grain;
-
 typedef struct {
     TmPivot *pivot;
     const TmMatcher *matcher;
     GCancellable *cancellable;
     TmColumns keys;
-    Grain grain;
+    gboolean by_size_alone;
     TmClasses *classes;
     guint n_parts;
     Part parts[MAX_PARTS];
 } Job;
 
-gboolean tm_view_has_row_key(const TmView *view)
+static gboolean needs_only_sizes(const TmView *view, const TmMatcher *matcher)
 {
-    for (guint level = 0; level < view->keys.len; level++)
-        if (tm_column_info(view->keys.items[level])->depends == TM_BY_ROW)
-            return TRUE;
-    return FALSE;
-}
-
-static Grain find_grain(const TmView *view, const TmMatcher *matcher)
-{
-    Grain grain = tm_matcher_depends(matcher, TM_BY_SITE) ? BY_ROW : BY_SIZE_BUCKET;
-
     for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++) {
         const TmColumnInfo *info = tm_column_info(column);
-        if (info->depends >= TM_BY_ROW && column != TM_COLUMN_SIZE_BUCKET &&
+        if (info->depends >= TM_BY_ROW && info->type != TM_VALUE_BYTES &&
             (tm_columns_find(&view->keys, column) >= 0 ||
              (matcher && tm_filter_uses(view->filter, column))))
-            grain = MAX(grain, info->type == TM_VALUE_BYTES ? BY_SIZE : BY_ROW);
+            return FALSE;
     }
-    return grain;
+    return !tm_matcher_depends(matcher, TM_BY_SITE);
+}
+
+TmColumns tm_view_row_keys(const TmView *view)
+{
+    TmColumns keys = {};
+
+    for (guint level = 0; level < view->keys.len; level++)
+        if (tm_column_info(view->keys.items[level])->depends == TM_BY_ROW)
+            tm_columns_add(&keys, view->keys.items[level]);
+    return keys;
 }
 
 gboolean tm_check_group_count(gsize n_groups, GError **error)
@@ -130,18 +123,14 @@ static inline Memo *find_memo(Memo *memos, guint64 key)
 }
 
 /* 0 for a row that cannot be remembered: the size column does not hold the largest sizes. */
-TM_VECTORIZED static void make_keys(const Job *job, guint32 first, guint n_rows,
-                                    guint64 *restrict keys)
+static void make_keys(const TmPivot *pivot, guint32 first, guint n_rows, guint64 *restrict keys)
 {
-    const guint32 *sizes = &job->pivot->table->size.data[first];
-    gboolean by_bucket = job->grain == BY_SIZE_BUCKET;
+    const guint32 *sizes = &pivot->table->size.data[first];
 
     for (guint i = 0; i < n_rows; i++)
-        keys[i] = tm_pivot_row_class(job->pivot, first + i) + 1;
-    for (guint i = 0; i < n_rows; i++) {
-        guint64 size = by_bucket ? __builtin_clzll((2 * (guint64)sizes[i] - 1) | 1) : sizes[i];
-        keys[i] = sizes[i] == TM_NONE ? 0 : keys[i] << 32 | size;
-    }
+        keys[i] = sizes[i] == TM_NONE
+                      ? 0
+                      : (guint64)(tm_pivot_row_class(pivot, first + i) + 1) << 32 | sizes[i];
 }
 
 /* Lists the rows whose class is not remembered, and returns their number. */
@@ -173,8 +162,8 @@ static void classify_part(guint index, gpointer data)
     for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row += BATCH) {
         if (part->refs.len > TM_MAX_GROUPS || g_cancellable_is_cancelled(job->cancellable))
             return;
-        if (job->grain != BY_ROW)
-            make_keys(job, row, MIN(BATCH, end - row), keys);
+        if (job->by_size_alone)
+            make_keys(job->pivot, row, MIN(BATCH, end - row), keys);
 
         guint n_rows = recall(memos, keys, row, MIN(BATCH, end - row), class_of_row->data, rows);
         classify(job, part, rows, n_rows, ids);
@@ -221,12 +210,10 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancella
     job->matcher = matcher;
     job->cancellable = cancellable;
     job->n_parts = MIN(tm_parallel_width(), MAX_PARTS);
-    for (guint level = 0; level < pivot->view.keys.len; level++)
-        if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_ROW)
-            tm_columns_add(&job->keys, pivot->view.keys.items[level]);
-    job->grain = find_grain(&pivot->view, matcher);
+    job->keys = tm_view_row_keys(&pivot->view);
+    job->by_size_alone = needs_only_sizes(&pivot->view, matcher);
     job->classes = g_new0(TmClasses, 1);
-    job->classes->sites = pivot->table->site.data;
+    job->classes->table = pivot->table;
     tm_vector_resize(&job->classes->of_row, tm_table_n_rows(pivot->table));
     tm_parallel(job->n_parts, classify_part, job);
 

@@ -4,7 +4,7 @@
 #include "analysis/matcher.h"
 #include "analysis/pivot/private.h"
 
-gboolean tm_view_has_row_key(const TmView *view);
+TmColumns tm_view_row_keys(const TmView *view);
 gboolean tm_check_group_count(gsize n_groups, GError **error);
 
 /* Turns the slots into classes, split by the row-level keys and by what `matcher` says. */

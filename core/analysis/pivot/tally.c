@@ -41,6 +41,10 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
 
     if (memcmp(&span, &pivot->span, sizeof span) == 0)
         return;
+    if (pivot->own_checkpoints && pivot->kinds & 1 << TM_AIFI)
+        tm_checkpoints_cover(pivot->own_checkpoints,
+                             tm_checkpoints_nearest(pivot->checkpoints, span.from),
+                             tm_checkpoints_nearest(pivot->checkpoints, span.to));
     for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
         if (is_needed(corner, pivot->kinds))
             tm_corner_aim(&pivot->corners[corner], pivot, edges[corner][0], edges[corner][1]);

@@ -24,9 +24,18 @@ static TmFilter *random_term(const Model *model)
         {TM_COLUMN_FREED_BY, TM_EQUAL, ""},
         {TM_COLUMN_SIZE, TM_GREATER, "16"},
         {TM_COLUMN_IMPACTING_SIZE, TM_GREATER, "0"},
+        {TM_COLUMN_ADDRESS, TM_NOT_EQUAL, "0x20"},
     };
-    guint i = model_below(model, G_N_ELEMENTS(terms));
+    static const char *const sizes[] = {"0",    "1",          "15",         "16",
+                                        "17",   "64",         "1000",       "1024",
+                                        "4096", "4294967295", "5368709120", "8589934592"};
+    guint i = model_below(model, G_N_ELEMENTS(terms) + 6);
 
+    if (i >= G_N_ELEMENTS(terms)) {
+        TmOperator op = model_below(model, TM_GREATER_OR_EQUAL + 1);
+        return tm_filter_term(i % 2 ? TM_COLUMN_SIZE : TM_COLUMN_SIZE_BUCKET, op,
+                              sizes[model_below(model, G_N_ELEMENTS(sizes))], TM_CASE_EXACT, NULL);
+    }
     return tm_filter_term(terms[i].column, terms[i].op, terms[i].text, TM_CASE_EXACT, NULL);
 }
 
@@ -51,7 +60,7 @@ void model_random_view(const Model *model, TmView *view)
         TM_COLUMN_TYPE,        TM_COLUMN_IMPACTING_TYPE, TM_COLUMN_IMPACTING_TYPE,
         TM_COLUMN_STACK,       TM_COLUMN_STACK,          TM_COLUMN_STACK,
         TM_COLUMN_FUNCTION,    TM_COLUMN_FREED_BY,       TM_COLUMN_ADDRESS,
-        TM_COLUMN_SIZE_BUCKET,
+        TM_COLUMN_SIZE_BUCKET, TM_COLUMN_SIZE_BUCKET,
     };
 
     tm_view_clear(view);
@@ -135,8 +144,13 @@ static gboolean passes(const Model *model, guint32 row, const TmFilter *filter, 
         g_autofree char *cell = model_cell(model, row, filter->column, range);
         if (filter->op == TM_CONTAINS)
             return strstr(cell, filter->text) != NULL;
-        if (filter->op == TM_GREATER)
-            return g_ascii_strtoll(cell, NULL, 10) > g_ascii_strtoll(filter->text, NULL, 10);
+        gint64 excess = filter->op > TM_NOT_EQUAL ? g_ascii_strtoll(cell, NULL, 10) -
+                                                        g_ascii_strtoll(filter->text, NULL, 10)
+                                                  : 0;
+        if (filter->op == TM_GREATER || filter->op == TM_LESS_OR_EQUAL)
+            return (excess > 0) == (filter->op == TM_GREATER);
+        if (filter->op == TM_LESS || filter->op == TM_GREATER_OR_EQUAL)
+            return (excess < 0) == (filter->op == TM_LESS);
         return g_str_equal(cell, filter->text) == (filter->op == TM_EQUAL);
     }
     for (guint i = 0; i < filter->operands->len; i++)
