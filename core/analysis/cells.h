@@ -23,7 +23,7 @@ typedef enum {
 /* Size buckets end at 0, 1, 2, 4, 8 and so on. */
 static inline guint tm_bucket_number(gint64 size)
 {
-    return 63 - __builtin_clzll((((guint64)size << 1) - (size > 0)) | 1) + (size > 0);
+    return (64 - __builtin_clzll((guint64)size * 2 - 1)) % 64U;
 }
 
 static inline gint64 tm_bucket_end(guint number)

@@ -120,7 +120,8 @@ static inline const TmOrigin *tm_table_site_origin(const TmTable *table, guint32
     return &table->origins.data[table->sites.items.data[site].second];
 }
 
-gint64 tm_table_huge_size(const TmTable *table, guint32 row);
+/* Declared pure, so that a loop which may call it still keeps the columns' addresses at hand. */
+[[gnu::pure, gnu::cold]] gint64 tm_table_huge_size(const TmTable *table, guint32 row);
 
 static inline gint64 tm_table_size(const TmTable *table, guint32 row)
 {

@@ -27,7 +27,6 @@ static void weigh_part(guint part, gpointer data)
 
     double *restrict weights = job->weights[part].data;
     while (tm_scan_rows(&scan)) {
-        tm_scan_prefetch_sizes(&scan);
         tm_pivot_scan_slots(job->pivot, &scan, refs);
         for (guint i = 0, n = scan.n_rows; i < n; i++) {
             guint32 row = scan.rows[i];

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "analysis/pivot/classes.h"
-#include "analysis/pivot/scan.h"
 #include "base/parallel.h"
 
 #define MAX_PARTS 4
@@ -23,23 +22,22 @@ TM_VECTORIZED static void survey_part(guint index, gpointer data)
     Job *job = data;
     Part *part = &job->parts[index];
     const TmTable *table = job->old->table;
-    guint32 ids[TM_SCAN_BATCH];
-    TmScan scan;
+    const guint32 *sites = table->site.data;
+    const guint32 *sizes = table->size.data;
+    const guint32 *of_site = job->old->of_site.data;
+    gsize end = tm_share(tm_table_n_rows(table), index + 1, job->n_parts);
 
     tm_vector_resize(&part->occurring, tm_classes_count(job->old));
-    tm_scan_init(&scan, table, NULL, tm_share(tm_table_n_rows(table), index, job->n_parts),
-                 tm_share(tm_table_n_rows(table), index + 1, job->n_parts), 0);
 
-    guint64 *restrict occurring = part->occurring.data;
-    while (tm_scan_rows(&scan)) {
-        tm_classes_of_rows(job->old, scan.rows, scan.n_rows, ids);
-        for (guint i = 0, n = scan.n_rows; i < n; i++) {
-            guint64 bit = (guint64)1 << tm_bucket_number(tm_table_size(table, scan.rows[i]));
-            if (G_LIKELY(occurring[ids[i]] & bit))
-                continue;
-            occurring[ids[i]] |= bit;
-            tm_vector_push(&part->examples, scan.rows[i]);
-        }
+    guint64 *occurring = part->occurring.data;
+    for (gsize row = tm_share(tm_table_n_rows(table), index, job->n_parts); row < end; row++) {
+        guint64 *buckets = &occurring[of_site[sites[row]]];
+        guint number = tm_bucket_number(
+            G_LIKELY(sizes[row] != TM_NONE) ? sizes[row] : tm_table_size(table, row));
+        if (G_LIKELY(*buckets >> number & 1))
+            continue;
+        *buckets |= (guint64)1 << number;
+        tm_vector_push(&part->examples, row);
     }
 }
 

@@ -74,8 +74,7 @@ static void clear_segments(TmCheckpoints *checkpoints)
 {
     for (guint i = 0; i < checkpoints->n_segments; i++)
         tm_vector_clear(&checkpoints->survivors[i]);
-    for (guint i = 0; i <= checkpoints->n_segments; i++)
-        tm_vector_clear(&checkpoints->allocated[i]);
+    tm_vector_clear(&checkpoints->allocated);
     checkpoints->n_segments = 0;
 }
 
@@ -114,15 +113,12 @@ static void sum_segment(guint task, gpointer data)
     guint checkpoint = job->missing[task];
     int sign = checkpoint > checkpoints->origin ? 1 : -1;
     const TmEdge *edges = &checkpoints->edges[checkpoint - (sign > 0)];
+    TmAmount *restrict allocated = tm_checkpoints_allocated(checkpoints, checkpoint);
     guint32 ids[TM_SCAN_BATCH];
     TmScan scan;
 
-    tm_vector_resize(&checkpoints->allocated[checkpoint], tm_classes_count(checkpoints->classes));
-
-    TmAmount *restrict allocated = checkpoints->allocated[checkpoint].data;
     tm_scan_init(&scan, table, checkpoints->mask, edges[0].allocs, edges[1].allocs, 0);
     while (tm_scan_rows(&scan)) {
-        tm_scan_prefetch_sizes(&scan);
         tm_classes_of_rows(checkpoints->classes, scan.rows, scan.n_rows, ids);
         for (guint i = 0, n = scan.n_rows; i < n; i++)
             add_amount(&allocated[ids[i]],
@@ -138,10 +134,15 @@ static void accumulate(guint task, gpointer data)
     gsize end = tm_share(n_classes, task + 1, N_TASKS);
 
     for (guint i = 0; i < job->count; i++) {
-        const TmAmounts *own = &checkpoints->allocated[job->missing[i]];
-        const TmAmount *inner = own[job->missing[i] > checkpoints->origin ? -1 : 1].data;
-        for (gsize id = tm_share(n_classes, task, N_TASKS); inner && id < end; id++)
-            add_amount(&own->data[id], inner[id]);
+        guint checkpoint = job->missing[i];
+        guint inner = checkpoint > checkpoints->origin ? checkpoint - 1 : checkpoint + 1;
+        if (inner == checkpoints->origin)
+            continue;
+
+        TmAmount *sums = tm_checkpoints_allocated(checkpoints, checkpoint);
+        const TmAmount *before = tm_checkpoints_allocated(checkpoints, inner);
+        for (gsize id = tm_share(n_classes, task, N_TASKS); id < end; id++)
+            add_amount(&sums[id], before[id]);
     }
 }
 
@@ -157,6 +158,8 @@ void tm_checkpoints_cover(TmCheckpoints *checkpoints, guint lowest, guint highes
         job.missing[job.count++] = ++checkpoints->highest;
     if (!job.count)
         return;
+    tm_vector_resize(&checkpoints->allocated,
+                     (gsize)checkpoints->n_segments * tm_classes_count(checkpoints->classes));
     tm_parallel(job.count, sum_segment, &job);
     tm_parallel(N_TASKS, accumulate, &job);
 }

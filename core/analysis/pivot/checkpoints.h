@@ -11,8 +11,6 @@ typedef struct __attribute__((packed, aligned(4))) {
     gint32 count;
 } TmAmount;
 
-typedef TM_VECTOR(TmAmount) TmAmounts;
-
 /* Rows of one class that outlive the segment in which they began. */
 typedef struct __attribute__((packed, aligned(4))) {
     TmAmount amount;
@@ -30,12 +28,20 @@ typedef struct {
     gsize n_survivors;
 
     /* What each class allocated from the origin to a checkpoint, which is negative for an earlier
-     * one. The origin's own is empty, and so are those outside [lowest, highest]. */
-    TmAmounts allocated[TM_MAX_SEGMENTS + 1];
+     * one. Only those of [lowest, highest] are filled in, and take memory. */
+    TM_VECTOR(TmAmount) allocated;
     guint origin;
     guint lowest;
     guint highest;
 } TmCheckpoints;
+
+/* By class, for a checkpoint other than the origin. */
+static inline TmAmount *tm_checkpoints_allocated(const TmCheckpoints *checkpoints, guint checkpoint)
+{
+    gsize segment = checkpoint - (checkpoint > checkpoints->origin);
+
+    return &checkpoints->allocated.data[segment * tm_classes_count(checkpoints->classes)];
+}
 
 /* They cover nothing yet, so that a new view costs what its range does, and not the trace. */
 TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask);

@@ -78,14 +78,24 @@ TmClasses *tm_classes_split(const TmClasses *classes, TmSiteFunc value, gconstpo
 TM_VECTORIZED void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows,
                                       guint32 *restrict ids)
 {
-    const guint32 *column = classes->of_row.data ? classes->of_row.data : classes->table->site.data;
+    const TmTable *table = classes->table;
+    const guint32 *sites = table->site.data;
+    const guint32 *sizes = table->size.data;
+    const guint32 *of_site = classes->of_site.data;
+    const TmBuckets *buckets = classes->buckets.data;
 
-    for (guint i = 0; i < n_rows; i++)
-        ids[i] = column[rows[i]];
-    for (guint i = 0; !classes->of_row.data && i < n_rows; i++)
-        ids[i] = classes->of_site.data[ids[i]];
-    for (guint i = 0; classes->buckets.data && i < n_rows; i++)
-        ids[i] = tm_class_by_bucket(classes, ids[i], rows[i]);
+    /* Callers read the sizes next. */
+    for (gsize i = 0; i < n_rows; i += 8)
+        __builtin_prefetch(&sizes[rows[i]]);
+    for (gsize i = 0; !of_site && i < n_rows; i++)
+        ids[i] = classes->of_row.data[rows[i]];
+    if (!of_site)
+        return;
+#pragma GCC unroll 4
+    for (gsize i = 0; i < n_rows; i++)
+        ids[i] = of_site[sites[rows[i]]];
+    for (gsize i = 0; buckets && i < n_rows; i++)
+        ids[i] = tm_class_by_bucket(buckets[ids[i]], tm_table_size(table, rows[i]));
 }
 
 void tm_classes_free(TmClasses *classes)

@@ -36,13 +36,10 @@ static inline guint32 tm_classes_count(const TmClasses *classes)
     return classes->firsts.len;
 }
 
-static inline guint32 tm_class_by_bucket(const TmClasses *classes, guint32 old_class, guint32 row)
+static inline guint32 tm_class_by_bucket(TmBuckets buckets, gint64 size)
 {
-    TmBuckets buckets = classes->buckets.data[old_class];
-    guint number = tm_bucket_number(tm_table_size(classes->table, row));
-
     return buckets.first_class +
-           __builtin_popcountll(buckets.occurring & (((guint64)1 << number) - 1));
+           __builtin_popcountll(buckets.occurring & ~(G_MAXUINT64 << tm_bucket_number(size)));
 }
 
 static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
@@ -51,7 +48,9 @@ static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
         return classes->of_row.data[row];
 
     guint32 id = classes->of_site.data[classes->table->site.data[row]];
-    return classes->buckets.data ? tm_class_by_bucket(classes, id, row) : id;
+    return classes->buckets.data
+               ? tm_class_by_bucket(classes->buckets.data[id], tm_table_size(classes->table, row))
+               : id;
 }
 
 void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows, guint32 *ids);

@@ -11,7 +11,7 @@
 static inline void sum_classes(const TmPivot *pivot, guint checkpoint, gsize first, gsize last,
                                TmSum *sums)
 {
-    const TmAmount *amounts = pivot->checkpoints->allocated[checkpoint].data;
+    const TmAmount *amounts = tm_checkpoints_allocated(pivot->checkpoints, checkpoint);
 
     for (gsize i = first; i < last; i++) {
         guint32 class_id = pivot->kept.data[i];

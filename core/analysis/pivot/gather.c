@@ -41,7 +41,6 @@ gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan,
     for (guint n_rows = 0; n_rows + TM_SCAN_BATCH <= TM_GATHER_ROWS && next(scan);
          n_rows += scan->n_rows) {
         tm_vector_resize(&gatherer->of_class, tm_classes_count(classes));
-        tm_scan_prefetch_sizes(scan);
         tm_classes_of_rows(classes, scan->rows, scan->n_rows, ids);
         end = add_rows(gatherer->of_class.data, scan, ids, end);
         add_excess(gatherer, scan, ids);

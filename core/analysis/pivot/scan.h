@@ -33,13 +33,6 @@ gboolean tm_scan_rows(TmScan *scan);
 /* The next rows below `limit` that the frees end. FALSE at the end. */
 gboolean tm_scan_frees(TmScan *scan);
 
-/* For a batch of rows whose sizes will be read soon. */
-G_ALWAYS_INLINE static inline void tm_scan_prefetch_sizes(const TmScan *scan)
-{
-    for (guint i = 0; i < scan->n_rows; i += 4)
-        __builtin_prefetch(&scan->table->size.data[scan->rows[i]]);
-}
-
 static inline gboolean tm_mask_has(const guint64 *mask, guint32 row)
 {
     return !mask || mask[row / 64] >> row % 64 & 1;

@@ -42,6 +42,7 @@ static void add_next_key(Ordering *ordering)
     }
     if (low >= high)
         return;
+    tm_vector_resize(&ordering->combined, ordering->next.len);
 
     guint64 n_values = (guint64)high - (guint64)low + 1;
     if (n_values - 1 >= G_MAXINT32) {
@@ -153,7 +154,8 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
         classes->data[classes->len] = class_id;
         classes->len += refs[class_id].kinds != 0;
     }
-    tm_vector_resize(&ordering.combined, n_classes);
+    tm_vector_reserve(&pivot->slot_starts, classes->len + 1);
+    tm_vector_reserve(&pivot->slot_lanes, classes->len);
     tm_vector_resize(&ordering.next, n_classes);
     sort_classes(pivot, finest, &ordering);
 
