@@ -128,7 +128,9 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
     }
     if (column == TM_COLUMN_PID || column == TM_COLUMN_THREAD)
         return origin_value(cells, column, table->sites.items.data[subject.site].second);
-    return subject.row == TM_NONE ? TM_NO_VALUE : row_value(cells, column, subject);
+    if (subject.row != TM_NONE)
+        return row_value(cells, column, subject);
+    return column == TM_COLUMN_SIZE_BUCKET ? tm_bucket_end(subject.bucket) : TM_NO_VALUE;
 }
 
 gboolean tm_cells_is_constant(const TmCells *cells, TmColumn column)

@@ -13,6 +13,7 @@ typedef struct {
     guint32 site;
     guint32 row;
     TmKind kind;
+    guint bucket; /* without a row, where size-bucket is a key: its tm_bucket_number() */
 } TmSubject;
 
 typedef enum {

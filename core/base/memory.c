@@ -12,7 +12,7 @@
 #include "base/units.h"
 
 /* Below this, the half-used last huge page would waste too large a share. */
-#define HUGE_PAGES_FROM ((gsize)6 << 20)
+#define HUGE_PAGES_FROM ((gsize)4 << 20)
 /* A load that holds less than this is never what exhausts a limit. */
 #define WORTH_CHECKING ((gsize)32 << 20)
 

@@ -95,13 +95,15 @@ TM_VECTORIZED void tm_classes_of_rows(const TmClasses *classes, const guint32 *r
     for (gsize i = 0; i < n_rows; i++)
         ids[i] = of_site[sites[rows[i]]];
     for (gsize i = 0; buckets && i < n_rows; i++)
-        ids[i] = tm_class_by_bucket(buckets[ids[i]], tm_table_size(table, rows[i]));
+        ids[i] =
+            tm_class_by_bucket(buckets[ids[i]], tm_bucket_number(tm_table_size(table, rows[i])));
 }
 
 void tm_classes_free(TmClasses *classes)
 {
     tm_vector_clear(&classes->of_site);
     tm_vector_clear(&classes->buckets);
+    tm_vector_clear(&classes->bucket_numbers);
     tm_vector_clear(&classes->of_row);
     tm_vector_clear(&classes->firsts);
     g_free(classes);

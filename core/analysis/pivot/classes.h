@@ -18,7 +18,10 @@ typedef struct {
     /* Where rows of one site can differ, one of these two is set. */
     TM_VECTOR(TmBuckets) buckets; /* by what `of_site` gives */
     TmIds of_row;                 /* instead of `of_site` */
-    TmIds firsts;                 /* by class: one of its sites, or with those two a row */
+
+    /* By class. */
+    TmIds firsts; /* one of its sites, or with `of_row` one of its rows */
+    TmBytes bucket_numbers;
 } TmClasses;
 
 /* The shared ones, in the order of the call tree: built on first use, and owned by the trace. */
@@ -36,10 +39,9 @@ static inline guint32 tm_classes_count(const TmClasses *classes)
     return classes->firsts.len;
 }
 
-static inline guint32 tm_class_by_bucket(TmBuckets buckets, gint64 size)
+static inline guint32 tm_class_by_bucket(TmBuckets buckets, guint number)
 {
-    return buckets.first_class +
-           __builtin_popcountll(buckets.occurring & ~(G_MAXUINT64 << tm_bucket_number(size)));
+    return buckets.first_class + __builtin_popcountll(buckets.occurring & ~(G_MAXUINT64 << number));
 }
 
 static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
@@ -49,7 +51,8 @@ static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
 
     guint32 id = classes->of_site.data[classes->table->site.data[row]];
     return classes->buckets.data
-               ? tm_class_by_bucket(classes->buckets.data[id], tm_table_size(classes->table, row))
+               ? tm_class_by_bucket(classes->buckets.data[id],
+                                    tm_bucket_number(tm_table_size(classes->table, row)))
                : id;
 }
 
@@ -57,15 +60,21 @@ void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_r
 
 static inline guint32 tm_class_of_subject(const TmClasses *classes, TmSubject subject)
 {
-    return subject.row == TM_NONE ? classes->of_site.data[subject.site]
-                                  : tm_class_of_row(classes, subject.row);
+    if (subject.row != TM_NONE)
+        return tm_class_of_row(classes, subject.row);
+
+    guint32 id = classes->of_site.data[subject.site];
+    return classes->buckets.data ? tm_class_by_bucket(classes->buckets.data[id], subject.bucket)
+                                 : id;
 }
 
 static inline TmSubject tm_class_subject(const TmClasses *classes, guint32 class_id)
 {
     guint32 first = classes->firsts.data[class_id];
 
-    return classes->of_row.data || classes->buckets.data
-               ? (TmSubject){classes->table->site.data[first], first}
-               : (TmSubject){first, TM_NONE};
+    if (classes->of_row.data)
+        return (TmSubject){classes->table->site.data[first], first};
+    return (TmSubject){first, TM_NONE,
+                       .bucket =
+                           classes->buckets.data ? classes->bucket_numbers.data[class_id] : 0};
 }
