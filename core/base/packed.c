@@ -4,34 +4,38 @@
 
 #include "base/parallel.h"
 
-/* A value is read with one 64-bit load that may start 7 bits early. */
-#define WIDEST_UNALIGNED 57
+/* The most bits that values share as one number, each of which starts at a whole byte. */
+#define GROUP_BITS 56
 
-/* Each store also writes the bits that are not yet a whole byte, which the next writes again. */
+/* The least width from `width` on at which 8, 4, 2 or 1 values are whole bytes, and such a group.
+ */
+static guint round_width(guint width)
+{
+    guint step = 1;
+
+    while (step < 8 && width * 8 / step > GROUP_BITS)
+        step *= 2;
+    return (width + step - 1) / step * step;
+}
+
+/* Each store also writes some bytes that the next writes again. */
 TM_VECTORIZED static void write_bits(guint8 *restrict out, const gint64 *values,
                                      TmPackedBlock block)
 {
     guint64 numbers[TM_PACKED_BLOCK];
     gsize count = TM_PACKED_BLOCK;
-    guint width = block.width;
-    guint64 word = 0;
-    guint filled = 0;
+    gsize width = block.width;
 
     for (gsize i = 0; i < count; i++)
         numbers[i] = ((guint64)values[i] - (guint64)block.base) >> block.shift;
-    for (; width * 2 < WIDEST_UNALIGNED; width *= 2) {
+    for (; width * 2 <= GROUP_BITS; width *= 2) {
         count /= 2;
         for (gsize i = 0; i < count; i++)
             numbers[i] = numbers[2 * i] | numbers[2 * i + 1] << width;
     }
-    for (gsize i = 0; i < count; i++) {
-        word |= numbers[i] << filled;
-        filled += width;
-        memcpy(out, &(guint64){GUINT64_TO_LE(word)}, sizeof word);
-        out += filled / 8;
-        word = filled == 64 ? 0 : word >> (filled & ~7U);
-        filled %= 8;
-    }
+#pragma GCC unroll 4
+    for (gsize i = 0; i < count; i++)
+        memcpy(out + i * (width / 8), &(guint64){GUINT64_TO_LE(numbers[i])}, sizeof(guint64));
 }
 
 /* Returns the bits in which the values differ. */
@@ -51,9 +55,8 @@ TM_VECTORIZED static guint64 survey(const gint64 *values, gint64 *lowest, gint64
     return differing;
 }
 
-void tm_packed_flush(TmPacked *column)
+static void pack_block(TmPacked *column, const gint64 *values)
 {
-    const gint64 *values = column->tail;
     gint64 low;
     gint64 high;
     guint64 differing = survey(values, &low, &high);
@@ -62,7 +65,7 @@ void tm_packed_flush(TmPacked *column)
     if (differing) {
         block.shift = __builtin_ctzll(differing);
         guint width = 64 - __builtin_clzll(((guint64)high - (guint64)low) >> block.shift);
-        block.width = width > WIDEST_UNALIGNED ? 64 : width;
+        block.width = round_width(width);
         column->bits.len += block.width * TM_PACKED_BLOCK / 8;
         tm_vector_reserve(&column->bits, column->bits.len + sizeof(guint64));
         write_bits(column->bits.data + block.offset, values, block);
@@ -70,18 +73,15 @@ void tm_packed_flush(TmPacked *column)
     tm_vector_push(&column->blocks, block);
 }
 
-void tm_packed_append(TmPacked *column, const gint64 *values, gsize n_values)
+void tm_packed_commit(TmPacked *column, gsize n_values)
 {
-    while (n_values) {
-        gsize filled = column->len % TM_PACKED_BLOCK;
-        gsize n = MIN(n_values, TM_PACKED_BLOCK - filled);
-        memcpy(&column->tail[filled], values, n * sizeof *values);
-        column->len += n;
-        values += n;
-        n_values -= n;
-        if (filled + n == TM_PACKED_BLOCK)
-            tm_packed_flush(column);
-    }
+    const gint64 *values = column->tail;
+
+    column->len += n_values;
+    for (; column->blocks.len < column->len / TM_PACKED_BLOCK; values += TM_PACKED_BLOCK)
+        pack_block(column, values);
+    if (values > column->tail)
+        memcpy(column->tail, values, column->len % TM_PACKED_BLOCK * sizeof *values);
 }
 
 static inline gint64 value_at(const TmPacked *column, gsize index)

@@ -4,6 +4,7 @@
 #include "base/vector.h"
 
 #define TM_PACKED_BLOCK 128
+#define TM_PACKED_ROOM 512
 
 typedef struct {
     gint64 base;
@@ -17,19 +18,27 @@ typedef struct {
     gsize len;
     TM_VECTOR(TmPackedBlock) blocks;
     TmBytes bits;
-    gint64 tail[TM_PACKED_BLOCK];
+    gint64 tail[TM_PACKED_BLOCK + TM_PACKED_ROOM];
 } TmPacked;
 
-void tm_packed_flush(TmPacked *column);
+/* Where up to TM_PACKED_ROOM further values may be written. */
+static inline gint64 *tm_packed_room(TmPacked *column)
+{
+    return &column->tail[column->len % TM_PACKED_BLOCK];
+}
+
+/* Appends that many of the values that were written there. */
+void tm_packed_commit(TmPacked *column, gsize n_values);
 
 static inline void tm_packed_push(TmPacked *column, gint64 value)
 {
-    column->tail[column->len++ % TM_PACKED_BLOCK] = value;
-    if (G_UNLIKELY(column->len % TM_PACKED_BLOCK == 0))
-        tm_packed_flush(column);
+    *tm_packed_room(column) = value;
+    if (G_LIKELY((column->len + 1) % TM_PACKED_BLOCK))
+        column->len++;
+    else
+        tm_packed_commit(column, 1);
 }
 
-void tm_packed_append(TmPacked *column, const gint64 *values, gsize n_values);
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
 /* For each limit, how many values of an ascending column are less. Many at once take little longer

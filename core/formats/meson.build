@@ -1,4 +1,4 @@
-core_sources += files('lines.c', 'open.c', 'small-file.c', 'source.c')
+core_sources += files('open.c', 'pipeline.c', 'small-file.c', 'source.c')
 
 subdir('etl')
 subdir('heaptrack')

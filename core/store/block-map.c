@@ -7,6 +7,7 @@
 /* More would cost more memory than they save time. */
 #define MOST_PLACE_BITS 20
 #define PLACES_PER_SPILLED 32
+#define AHEAD 48
 
 static void make_places(TmBlockMap *map, guint bits)
 {
@@ -124,14 +125,20 @@ TM_VECTORIZED static guint pair_events(TmBlockMap *map, const TmRun *run, guint3
     const guint64 *addresses = run->addresses;
     guint32 next_row = tm_table_n_rows(map->table->table);
     gsize n_events = run->n_events;
-    TmBlockPlace *found[TM_MAX_RUN];
+    TmBlockPlace *found[TM_MAX_RUN + AHEAD];
 
+    /* No prefetch here: GCC drops those from a loop that it vectorizes. */
     for (gsize i = 0; i < n_events; i++)
-        __builtin_prefetch(found[i] = place_of(&places, addresses[i]));
+        found[i] = place_of(&places, addresses[i]);
+    for (gsize i = 0; i < AHEAD; i++)
+        found[n_events + i] = places.places.data;
+    for (gsize i = 0; i < MIN(AHEAD, n_events); i++)
+        __builtin_prefetch(found[i]);
     for (gsize i = 0; map->spilled.count > places.places.len / 4 && i < n_events; i++)
         tm_int_map_prefetch(&map->spilled, addresses[i]);
     for (gsize i = 0; i < n_events; i++) {
         TmBlockPlace *place = found[i];
+        __builtin_prefetch(found[i + AHEAD]);
         guint64 if_allocation = -(guint64)!ends[i];
         guint64 misfit = (((place->address ^ addresses[i]) | !place->stored) & ~if_allocation) |
                          ((place->stored | place->n_spilled) & if_allocation);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/parallel.h"
 
 TmTableBuilder *tm_table_builder_new(TmTableKind kind)
@@ -118,54 +119,102 @@ gboolean tm_table_builder_takes_runs(const TmTableBuilder *builder, gsize n_allo
            n_allocations * largest <= TM_MAX_TOTAL_SIZE - builder->total_size;
 }
 
-/* Sorts the events into the two orders. It does not branch on what an event is, since no such
- * branch would predict: each goes to both, and only one keeps it. */
-static TmEdge deal_events(TmTableBuilder *builder, const TmRun *run, const guint32 *rows)
-{
-    TmTable *table = builder->table;
-    TmEdge start = tm_table_end(table);
-    guint32 *restrict free_numbers = table->free_number.data;
-    guint32 *restrict freed_rows = &table->freed_row.data[start.frees];
-    const guint8 *ends = run->ends;
-    TmTime alloc_times[TM_MAX_RUN];
-    TmTime free_times[TM_MAX_RUN];
-    gint64 addresses[TM_MAX_RUN];
-    TmTime now = builder->now;
-    gsize n_frees = 0;
+static_assert(TM_MAX_RUN <= TM_PACKED_ROOM);
 
-    for (gsize i = 0, n = run->n_events; i < n; i++) {
-        gsize is_free = ends[i] != 0;
-        now = MAX(now, (TmTime)run->times[i]);
-        alloc_times[i - n_frees] = free_times[n_frees] = now;
-        addresses[i - n_frees] = (gint64)run->addresses[i];
-        free_numbers[rows[i]] = (start.frees + n_frees) | (is_free - 1);
-        freed_rows[n_frees] = rows[i];
-        n_frees += is_free;
-    }
-    builder->now = now;
-    tm_packed_append(&table->alloc_time, alloc_times, run->n_events - n_frees);
-    tm_packed_append(&table->address, addresses, run->n_events - n_frees);
-    tm_packed_append(&table->free_time, free_times, n_frees);
-    return (TmEdge){run->n_events - n_frees, n_frees};
+/* Up to 64 events of a run. */
+typedef struct {
+    guint count;
+    guint64 frees; /* a bit for each */
+    const guint64 *times;
+    const guint64 *addresses;
+    const guint32 *rows;
+} Events;
+
+/* A bit for each byte that is not 0. None may be above 0x80. */
+static inline guint64 gather_flags(guint64 bytes)
+{
+    return tm_bits_of_bytes((bytes + TM_EACH_BYTE(0x7f)) >> 7 & TM_EACH_BYTE(1));
 }
 
-/* Notes which events are frees, and how those ended that were no plain ones. */
-static void mark_frees(TmTableBuilder *builder, const TmRun *run, const guint32 *rows, gsize event)
+/* `special` gets those that are no plain frees. */
+static inline guint64 find_frees(const guint8 *ends, guint count, guint64 *special)
 {
-    const guint64 ones = 0x0101010101010101;
-    guint64 *words = builder->table->event_is_free.data;
+    guint64 frees = 0;
 
-    for (guint i = 0, n; i < run->n_events; i += n, event += n) {
-        guint64 ends;
-        n = MIN(MIN(sizeof ends, run->n_events - i), 64 - event % 64);
-        memcpy(&ends, &run->ends[i], sizeof ends);
-        ends = GUINT64_FROM_LE(ends) & G_MAXUINT64 >> (64 - 8 * n);
-        words[event / 64] |=
-            ((ends + 0x7f * ones) >> 7 & ones) * 0x0102040810204080 >> 56 << event % 64;
-        for (guint j = i; G_UNLIKELY(ends & ~ones) && j < i + n; j++)
-            if (run->ends[j] > TM_FREED_BY_FREE + 1)
-                set_freed_by(builder, rows[j], run->ends[j] - 1);
+    for (guint i = 0; i < count; i += sizeof(guint64)) {
+        guint64 word = tm_load_word(&ends[i]) & tm_low_bits(8 * MIN(count - i, 8));
+        frees |= gather_flags(word) << i;
+        *special |= gather_flags(word & ~TM_EACH_BYTE(1)) << i;
     }
+    return frees;
+}
+
+/* Sorts the events into the two orders, and moves `at` past them. One loop for each order needs no
+ * branch on what an event is, which would not predict. */
+static inline void deal_events(TmTable *table, Events events, TmEdge start, TmEdge *at)
+{
+    TmTime *restrict alloc_times = tm_packed_room(&table->alloc_time) + (at->allocs - start.allocs);
+    gint64 *restrict addresses = tm_packed_room(&table->address) + (at->allocs - start.allocs);
+    TmTime *restrict free_times = tm_packed_room(&table->free_time) + (at->frees - start.frees);
+    guint32 *restrict free_numbers = table->free_number.data;
+    guint32 *restrict freed_rows = table->freed_row.data;
+    guint32 event = tm_edge_event(*at);
+    gsize number = at->frees;
+
+    table->event_is_free.data[event / 64] |= events.frees << event % 64;
+    table->event_is_free.data[event / 64 + 1] |= events.frees >> 1 >> (63 - event % 64);
+    for (guint64 left = events.frees ^ tm_low_bits(events.count); left; left &= left - 1) {
+        gsize i = (guint)__builtin_ctzll(left);
+        *alloc_times++ = (TmTime)events.times[i];
+        *addresses++ = (gint64)events.addresses[i];
+    }
+    for (guint64 left = events.frees; left; left &= left - 1, number++) {
+        gsize i = (guint)__builtin_ctzll(left);
+        *free_times++ = (TmTime)events.times[i];
+        free_numbers[freed_rows[number] = events.rows[i]] = number;
+    }
+    *at = (TmEdge){event + events.count - number, number};
+}
+
+TM_VECTORIZED static void deal_run(TmTable *table, const TmRun *run, const guint64 *times,
+                                   const guint32 *rows, guint64 *special)
+{
+    TmEdge start = tm_table_end(table);
+    TmEdge at = start;
+
+    memset(&table->free_number.data[start.allocs], 0xff, run->n_events * sizeof(guint32));
+    for (guint i = 0; i < run->n_events; i += 64) {
+        guint count = MIN(64, run->n_events - i);
+        Events events = {count, find_frees(&run->ends[i], count, &special[i / 64]), &times[i],
+                         &run->addresses[i], &rows[i]};
+        deal_events(table, events, start, &at);
+    }
+    tm_packed_commit(&table->alloc_time, at.allocs - start.allocs);
+    tm_packed_commit(&table->address, at.allocs - start.allocs);
+    tm_packed_commit(&table->free_time, at.frees - start.frees);
+    table->free_number.len = at.allocs;
+    table->freed_row.len = at.frees;
+}
+
+TM_VECTORIZED static gboolean runs_backward(const guint64 *times, gsize count)
+{
+    guint64 steps = 0;
+
+    for (gsize i = 1; i < count; i++)
+        steps |= times[i] - times[i - 1];
+    return (gint64)steps < 0;
+}
+
+/* Returns the run's own times, or else `mended`. */
+static const guint64 *order_times(TmTableBuilder *builder, const TmRun *run, guint64 *mended)
+{
+    if ((TmTime)run->times[0] >= builder->now && !runs_backward(run->times, run->n_events)) {
+        builder->now = (TmTime)run->times[run->n_events - 1];
+        return run->times;
+    }
+    for (guint i = 0; i < run->n_events; i++)
+        mended[i] = builder->now = MAX(builder->now, (TmTime)run->times[i]);
+    return mended;
 }
 
 TM_VECTORIZED static guint64 narrow_sizes(guint32 *restrict out, const guint64 *sizes, gsize count)
@@ -184,21 +233,32 @@ guint tm_table_builder_append(TmTableBuilder *builder, const TmRun *run, const g
     TmTable *table = builder->table;
     TmEdge start = tm_table_end(table);
     gsize n_words = ((gsize)tm_edge_event(start) + run->n_events + 63) / 64;
+    guint64 mended[TM_MAX_RUN];
+    guint64 special[TM_MAX_RUN / 64] = {};
 
     tm_vector_reserve(&table->free_number, (gsize)start.allocs + run->n_events);
     tm_vector_reserve(&table->freed_row, (gsize)start.frees + run->n_events);
+    tm_vector_reserve(&table->event_is_free, n_words + 1);
+    table->event_is_free.len = n_words;
 
-    TmEdge added = deal_events(builder, run, rows);
-    table->free_number.len += added.allocs;
-    table->freed_row.len += added.frees;
+    deal_run(table, run, order_times(builder, run, mended), rows, special);
+
+    guint n_added = table->free_number.len - start.allocs;
     tm_vector_resize(&table->site, table->free_number.len);
     tm_vector_resize(&table->size, table->free_number.len);
-    tm_vector_resize(&table->event_is_free, n_words);
-    builder->total_size += narrow_sizes(&table->size.data[start.allocs], run->sizes, added.allocs);
-    tm_pairs_intern_all(&table->sites, run->stacks, run->origin, added.allocs,
-                        &table->site.data[start.allocs]);
-    mark_frees(builder, run, rows, tm_edge_event(start));
-    return added.allocs;
+    builder->total_size += narrow_sizes(&table->size.data[start.allocs], run->sizes, n_added);
+    if (run->sites)
+        memcpy(&table->site.data[start.allocs], run->sites, n_added * sizeof *run->sites);
+    else
+        tm_pairs_intern_all(&table->sites, run->stacks, run->origin, n_added,
+                            &table->site.data[start.allocs]);
+    for (guint first = 0; first < run->n_events; first += 64) {
+        for (guint64 left = special[first / 64]; left; left &= left - 1) {
+            guint i = first + __builtin_ctzll(left);
+            set_freed_by(builder, rows[i], run->ends[i] - 1);
+        }
+    }
+    return n_added;
 }
 
 void tm_table_builder_fault(TmTableBuilder *builder, TmTime time, guint32 site, guint64 size,

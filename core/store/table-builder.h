@@ -51,8 +51,9 @@ typedef struct {
     const guint8 *ends; /* 0 for an allocation, or else a TmFreedBy + 1 */
     const guint64 *times;
     const guint64 *addresses;
-    const guint64 *sizes; /* these two by allocation */
+    const guint64 *sizes; /* from here on by allocation */
     const guint64 *stacks;
+    const guint32 *sites; /* instead of the stacks and the origin, or NULL */
 } TmRun;
 
 /* Whether runs may hold this many allocations, with no time or size above these. */

@@ -1,2 +1,2 @@
-core_sources += files('reader.c')
+core_sources += files('events.c', 'lines.c', 'reader.c')
 formats += 'heaptrack'

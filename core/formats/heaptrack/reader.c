@@ -1,22 +1,11 @@
 /* heaptrack's interpreted files, formats 2 and 3. docs/formats.md has the rules. */
 #include "formats/format.h"
+#include "formats/heaptrack/events.h"
 #include "formats/heaptrack/hex.h"
-#include "formats/lines.h"
+#include "formats/heaptrack/lines.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_STRING (1 << 20)
-
-/* A size and a stack, which is all that a free names. */
-typedef struct {
-    guint64 size;
-    guint32 site;
-    guint32 newest; /* in `blocks`, or TM_NONE */
-} Kind;
-
-typedef struct {
-    guint32 row;
-    guint32 older; /* or the next spare one */
-} Block;
 
 typedef struct {
     TmTraceBuilder *builder;
@@ -30,12 +19,9 @@ typedef struct {
     /* By the file's numbers. Its stack nodes are numbered as the trace's. */
     TmIds strings;
     TmIds addresses;
-    TM_VECTOR(Kind) kinds;
+    TmHeaptrackEvents events;
 
     TmBytes is_operator_new; /* by location */
-
-    TM_VECTOR(Block) blocks;
-    guint32 spare_block;
 
     /* A command line or a string that goes on in the next line. */
     char unfinished;
@@ -51,48 +37,12 @@ static inline gboolean at_line_end(const char *at)
     return G_LIKELY(*at == '\n') || at[strspn(at, " \t\r")] == '\n';
 }
 
-static inline void allocate(Reader *reader, Kind *kind)
-{
-    guint32 block = reader->spare_block;
-
-    if (block == TM_NONE) {
-        block = reader->blocks.len;
-        tm_vector_push(&reader->blocks, (Block){});
-    } else {
-        reader->spare_block = reader->blocks.data[block].older;
-    }
-    reader->blocks.data[block] = (Block){
-        tm_table_builder_begin(reader->heap, reader->now, kind->site, kind->size, 0), kind->newest};
-    kind->newest = block;
-}
-
-static inline void free_newest(Reader *reader, Kind *kind)
-{
-    guint32 newest = kind->newest;
-
-    if (G_UNLIKELY(newest == TM_NONE)) {
-        tm_trace_builder_unknown_free(reader->builder);
-        return;
-    }
-
-    Block *block = &reader->blocks.data[newest];
-    tm_table_builder_end(reader->heap, reader->now, block->row, TM_FREED_BY_FREE);
-    kind->newest = block->older;
-    block->older = reader->spare_block;
-    reader->spare_block = newest;
-}
-
-static inline gboolean read_event(Reader *reader, char letter, const char **at)
+static gboolean read_event(Reader *reader, char letter, const char **at)
 {
     guint64 number;
 
-    if (!tm_take_hex(at, &number) || number >= reader->kinds.len || !at_line_end(*at))
-        return FALSE;
-    if (letter == '+')
-        allocate(reader, &reader->kinds.data[number]);
-    else
-        free_newest(reader, &reader->kinds.data[number]);
-    return TRUE;
+    return tm_take_hex(at, &number) && at_line_end(*at) &&
+           tm_heaptrack_event(&reader->events, reader->now, number, letter == '-');
 }
 
 /* A damaged definition still takes its number, here and below, so that later ones keep theirs. */
@@ -121,9 +71,10 @@ static gboolean read_kind(Reader *reader, const char **at)
     /* As with malloc, the innermost frame is the one that asked. */
     while (stack && reader->is_operator_new.data[tm_stacks_node_location(stacks, stack)])
         stack = tm_stacks_caller(stacks, stack);
-    tm_vector_push(
-        &reader->kinds,
-        (Kind){ok ? size : 0, tm_table_builder_site(reader->heap, reader->origin, stack), TM_NONE});
+    tm_vector_push(&reader->events.kinds,
+                   (TmHeaptrackKind){ok ? size : 0,
+                                     tm_table_builder_site(reader->heap, reader->origin, stack),
+                                     TM_NONE});
     return ok;
 }
 
@@ -301,7 +252,7 @@ static gboolean read_rare_line(Reader *reader, const char *line, const char *end
         return continue_text(reader, line, end, error);
     if (!reader->format)
         return read_version(reader, (const char *)memchr(line, 'v', end - line) + 1, error);
-    if ((*line == 'x' || *line == 'm') && !reader->kinds.len)
+    if ((*line == 'x' || *line == 'm') && !reader->events.kinds.len)
         return tm_fail(error, TM_ERROR_FORMAT,
                        "this is a raw heaptrack recording, which has no names yet; convert it with "
                        "`heaptrack --interpret` first");
@@ -345,25 +296,36 @@ static gboolean read_rare_line(Reader *reader, const char *line, const char *end
     return TRUE;
 }
 
-static gboolean read_lines(const char *line, const char *end, gpointer data, GError **error)
+/* `end` is its newline. */
+static inline gboolean read_line(Reader *reader, const char *line, const char *end, GError **error)
+{
+    const char *at = line + 1;
+    char letter = G_UNLIKELY(reader->unfinished) ? 0 : *line;
+
+    if (letter == 't')
+        reader->n_bad_lines += !read_node(reader, &at);
+    else if (letter == 'a')
+        reader->n_bad_lines += !read_kind(reader, &at);
+    else if (letter == '+' || letter == '-')
+        reader->n_bad_lines += !read_event(reader, letter, &at);
+    else
+        return read_rare_line(reader, line, end - (end > line && end[-1] == '\r'), error);
+    return TRUE;
+}
+
+static gboolean read_lines(const TmLineRun *run, gpointer data, GError **error)
 {
     Reader *reader = data;
 
-    while (line < end) {
-        const char *at = line + 1;
-        char letter = G_UNLIKELY(reader->unfinished) ? 0 : *line;
-        if (letter == '+' || letter == '-') {
-            reader->n_bad_lines += !read_event(reader, letter, &at);
-        } else if (letter == 't') {
-            reader->n_bad_lines += !read_node(reader, &at);
-        } else if (letter == 'a') {
-            reader->n_bad_lines += !read_kind(reader, &at);
-        } else {
-            at = memchr(line, '\n', end - line);
-            if (!read_rare_line(reader, line, at - (at > line && at[-1] == '\r'), error))
-                return FALSE;
-        }
-        line = (G_LIKELY(*at == '\n') ? at : (const char *)memchr(at, '\n', end - at)) + 1;
+    for (gsize i = 0, n = run->n_lines; i < n; i++) {
+        guint32 event = run->events[i];
+        if (G_LIKELY(event && !reader->unfinished &&
+                     tm_heaptrack_event(&reader->events, reader->now, event >> TM_LINE_NUMBER_SHIFT,
+                                        (event & TM_LINE_IS_FREE) != 0)))
+            continue;
+        if (!read_line(reader, run->text + run->starts[i], run->text + run->starts[i + 1] - 1,
+                       error))
+            return FALSE;
     }
     return TRUE;
 }
@@ -392,7 +354,7 @@ static void start(Reader *reader, const char *path)
     reader->heap = tm_trace_builder_table(reader->builder, TM_TABLE_HEAP);
     reader->origin = tm_table_builder_origin(reader->heap, &origin);
     reader->text = g_string_new("");
-    reader->spare_block = TM_NONE;
+    tm_heaptrack_events_init(&reader->events, reader->builder);
     tm_vector_push(&reader->strings, 0);
     tm_vector_push(&reader->addresses,
                    tm_stacks_location(&reader->trace->stacks, TM_UNKNOWN_MODULE, 0));
@@ -401,6 +363,7 @@ static void start(Reader *reader, const char *path)
 
 static void finish(Reader *reader, gboolean cut_off)
 {
+    tm_heaptrack_events_finish(&reader->events);
     reader->trace->duration = reader->now;
     if (!tm_table_n_rows(reader->heap->table))
         reader->trace->advice = tm_trace_builder_string(
@@ -414,9 +377,7 @@ static void finish(Reader *reader, gboolean cut_off)
     g_string_free(reader->text, TRUE);
     tm_vector_clear(&reader->strings);
     tm_vector_clear(&reader->addresses);
-    tm_vector_clear(&reader->kinds);
     tm_vector_clear(&reader->is_operator_new);
-    tm_vector_clear(&reader->blocks);
 }
 
 static gboolean read_heaptrack(TmSource *source, TmTraceBuilder *builder, GError **error)

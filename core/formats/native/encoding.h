@@ -111,6 +111,9 @@ static inline guint64 tm_get_number(TmCursor *in)
     return 0;
 }
 
+/* Takes `room` numbers, or all that are left and whole, and returns how many. */
+gsize tm_get_numbers(TmCursor *in, guint64 *out, gsize room);
+
 static inline gint64 tm_unzigzag(guint64 value)
 {
     return (gint64)(value >> 1 ^ -(value & 1));

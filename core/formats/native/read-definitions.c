@@ -2,6 +2,7 @@
 #include "formats/native/reader.h"
 
 #define MAX_INLINE_DEPTH 4096
+#define NODES_AT_ONCE 2048
 
 static void read_module(TmTraceBuilder *builder, TmCursor *in)
 {
@@ -29,15 +30,20 @@ static void read_nodes(TmTraceBuilder *builder, TmCursor *in)
 {
     TmStacks *stacks = &builder->trace->stacks;
     TmCursor columns[2];
+    guint64 distances[NODES_AT_ONCE];
+    guint64 locations[NODES_AT_ONCE];
 
     tm_get_columns(in, columns, G_N_ELEMENTS(columns));
     while (!in->damaged && tm_cursor_more(&columns[0])) {
-        gsize node = stacks->nodes.items.len;
-        guint32 distance = tm_get_id(&columns[0], node + 1);
-        guint32 location = tm_get_id(&columns[1], stacks->locations.len);
-        in->damaged = !distance || columns[1].damaged || node >= G_MAXINT32;
-        if (!in->damaged)
-            tm_stacks_append_node(stacks, node - distance, location);
+        gsize n_distances = tm_get_numbers(&columns[0], distances, NODES_AT_ONCE);
+        gsize n = tm_get_numbers(&columns[1], locations, n_distances);
+        gsize i = 0;
+        for (gsize node = stacks->nodes.items.len;
+             i < n && distances[i] - 1 < node && locations[i] < stacks->locations.len &&
+             node < G_MAXINT32;
+             i++, node++)
+            tm_stacks_append_node(stacks, node - distances[i], locations[i]);
+        in->damaged = i < n_distances || columns[0].damaged;
     }
 }
 

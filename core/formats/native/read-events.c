@@ -1,4 +1,5 @@
 /* Processes, and their heap and commit events. */
+#include "base/bits.h"
 #include "formats/native/event-columns.h"
 #include "formats/native/reader.h"
 #include "store/block-map.h"
@@ -217,6 +218,19 @@ static gboolean read_event(Events *events, const Origin *origin, TmEventKind kin
 static_assert(TM_EVENT_ALLOCATE == 0 && TM_EVENT_FREE == TM_FREED_BY_FREE + 1 &&
               TM_EVENT_REALLOC_FREE == TM_FREED_BY_REALLOC + 1);
 
+/* How many of the first `most` kinds in a row are allocations and frees. It reads 7 bytes more. */
+static guint count_plain(const guint8 *kinds, gsize most)
+{
+    for (gsize i = 0; i < most; i += sizeof(guint64)) {
+        guint64 word = tm_load_word(&kinds[i]);
+        guint64 others =
+            (word | (word + TM_EACH_BYTE(0x7f - TM_EVENT_REALLOC_FREE))) & TM_EACH_BYTE(0x80);
+        if (others)
+            return MIN(most, i + __builtin_ctzll(others) / 8);
+    }
+    return most;
+}
+
 /* Reads at most `most` of a heap's allocations and frees at once, and returns how many. */
 static guint read_run(Events *events, const Origin *origin, const guint8 *kinds, gsize most,
                       Position *at, const Position *end)
@@ -225,8 +239,7 @@ static guint read_run(Events *events, const Origin *origin, const guint8 *kinds,
     TmRun run = {0, origin->in_table, kinds, at->times, at->addresses, at->sizes, at->stacks};
 
     most = MIN(most, (gsize)MIN(end->times - at->times, end->addresses - at->addresses));
-    while (run.n_events < most && kinds[run.n_events] <= TM_EVENT_REALLOC_FREE)
-        run.n_events++;
+    run.n_events = count_plain(kinds, most);
     if (run.n_events < SHORTEST_RUN || end->sizes - at->sizes < end->stacks - at->stacks)
         return 0;
 

@@ -1,10 +1,11 @@
-/* Reads a native trace: one thread decompresses chunks while the caller's hands them out. */
+/* Reads a native trace: one thread reads and unpacks chunks while the caller's hands them out. */
 #include "formats/native/reader.h"
 
 #include <zstd.h>
 
 #include "formats/format.h"
 #include "formats/native/event-columns.h"
+#include "formats/pipeline.h"
 
 #define N_BUFFERS 6
 
@@ -19,7 +20,6 @@ static const TmChunkReader *const readers[] = {EACH_CHUNK_READER(LIST_READER)};
 
 typedef struct {
     TmChunkHeader header;
-    TmBytes stored;
     TmBytes content;
     gboolean intact;
 } Chunk;
@@ -30,11 +30,13 @@ typedef struct {
     gpointer states[G_N_ELEMENTS(readers)];
     gboolean begun[G_N_ELEMENTS(readers)];
 
-    GAsyncQueue *fetched; /* chunks, and then the load itself to end them */
-    ZSTD_DCtx *zstd;
-    TmBytes packed_events;
-    GAsyncQueue *decompressed;
     Chunk chunks[N_BUFFERS];
+
+    /* The thread's that fills them. */
+    ZSTD_DCtx *zstd;
+    TmBytes stored;
+    TmBytes packed_events;
+    GError *error;
     guint64 n_stored_bytes;
     guint64 n_content_bytes;
 
@@ -55,21 +57,11 @@ static void decompress(Load *load, Chunk *chunk)
 
     tm_vector_reserve(out, (gsize)chunk->header.size + 1);
     out->len = chunk->header.size;
-    chunk->intact = ZSTD_decompressDCtx(load->zstd, out->data, out->len, chunk->stored.data,
+    chunk->intact = ZSTD_decompressDCtx(load->zstd, out->data, out->len, load->stored.data,
                                         chunk->header.stored_size) == out->len;
     if (has_events && chunk->intact)
         chunk->intact =
             tm_event_columns_unpack(&(TmCursor){out->data, out->data + out->len}, &chunk->content);
-    g_async_queue_push(load->decompressed, chunk);
-}
-
-static gpointer decompress_fetched(gpointer data)
-{
-    Load *load = data;
-
-    for (gpointer chunk; (chunk = g_async_queue_pop(load->fetched)) != load;)
-        decompress(load, chunk);
-    return NULL;
 }
 
 /* FALSE at the end of what can be read. */
@@ -85,8 +77,8 @@ static gboolean fetch_chunk(Load *load, Chunk *chunk, GError **error)
         header->stored_size > ZSTD_compressBound(TM_NATIVE_MAX_CHUNK))
         return FALSE;
 
-    tm_vector_reserve(&chunk->stored, (gsize)header->stored_size + 1);
-    if (tm_source_read(load->source, chunk->stored.data, header->stored_size, error) !=
+    tm_vector_reserve(&load->stored, (gsize)header->stored_size + 1);
+    if (tm_source_read(load->source, load->stored.data, header->stored_size, error) !=
         header->stored_size)
         return FALSE;
     load->n_stored_bytes += header->stored_size;
@@ -137,28 +129,22 @@ static void apply_chunk(Load *load, const Chunk *chunk)
     load->damaged = in.damaged;
 }
 
-static gboolean read_chunks(Load *load, GError **error)
+static TmFilled fill(guint buffer, gpointer data)
 {
-    g_autoptr(GError) cause = NULL;
-    gboolean more = TRUE;
+    Load *load = data;
 
-    for (gsize n_fetched = 0, n_applied = 0; !load->damaged && !cause;) {
-        if (more && n_fetched - n_applied < N_BUFFERS) {
-            Chunk *chunk = &load->chunks[n_fetched % N_BUFFERS];
-            more = fetch_chunk(load, chunk, &cause);
-            if (more)
-                g_async_queue_push(load->fetched, chunk);
-            n_fetched += more;
-        } else if (n_applied++ < n_fetched) {
-            apply_chunk(load, g_async_queue_pop(load->decompressed));
-        } else {
-            break;
-        }
-    }
-    if (!cause)
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return FALSE;
+    if (!fetch_chunk(load, &load->chunks[buffer], &load->error))
+        return TM_FILLED_NOTHING;
+    decompress(load, &load->chunks[buffer]);
+    return TM_FILLED;
+}
+
+static gboolean take(guint buffer, gpointer data)
+{
+    Load *load = data;
+
+    apply_chunk(load, &load->chunks[buffer]);
+    return !load->damaged;
 }
 
 static gboolean read_version(TmSource *source, GError **error)
@@ -182,21 +168,13 @@ static gboolean read_trace(TmSource *source, TmTraceBuilder *builder, GError **e
     if (!read_version(source, error))
         return FALSE;
 
-    Load load = {source, builder, .fetched = g_async_queue_new(), .zstd = ZSTD_createDCtx(),
-                 .decompressed = g_async_queue_new()};
-    GThread *decompressor = g_thread_new("tm-decompress", decompress_fetched, &load);
-
-    gboolean succeeded = read_chunks(&load, error);
-    g_async_queue_push_front(load.fetched, &load);
-    g_thread_join(decompressor);
-    g_async_queue_unref(load.fetched);
-    g_async_queue_unref(load.decompressed);
+    Load load = {source, builder, .zstd = ZSTD_createDCtx()};
+    tm_pipeline_run(&(TmPipeline){N_BUFFERS, fill, take}, &load);
     ZSTD_freeDCtx(load.zstd);
+    tm_vector_clear(&load.stored);
     tm_vector_clear(&load.packed_events);
-    for (guint i = 0; i < N_BUFFERS; i++) {
-        tm_vector_clear(&load.chunks[i].stored);
+    for (guint i = 0; i < N_BUFFERS; i++)
         tm_vector_clear(&load.chunks[i].content);
-    }
     for (guint i = 0; i < G_N_ELEMENTS(readers); i++)
         if (load.begun[i] && readers[i]->end)
             readers[i]->end(load.states[i], builder);
@@ -206,7 +184,9 @@ static gboolean read_trace(TmSource *source, TmTraceBuilder *builder, GError **e
     tm_trace_builder_notice(builder, "truncated-file", !load.damaged && !load.whole,
                             "The file ends early: the recorder was killed or is still running, the "
                             "disk was full, or the file was cut. What it holds is shown.");
-    return succeeded;
+    if (load.error)
+        g_propagate_error(error, load.error);
+    return !load.error;
 }
 
 const TmFormat tm_format_native = {"tidemark", recognise, read_trace};
