@@ -1,5 +1,7 @@
 #include "analysis/calls.h"
 
+#define BATCH 256
+
 /* The labels of each location's frames, outermost first. */
 typedef struct {
     TmIds starts;
@@ -37,6 +39,23 @@ static void name_locations(TmCalls *calls, const TmTrace *trace, LocationFrames 
     tm_vector_push(&frames->starts, frames->labels.len);
 }
 
+/* Stacks that go on from an earlier batch's would each wait for memory several times in a row. */
+static void prefetch_batch(const TmStacks *stacks, const LocationFrames *frames,
+                           const TmPairs *draft, const guint32 *node_of_stack, gsize first)
+{
+    TmPair coming[BATCH];
+    gsize count = 0;
+
+    for (gsize stack = first; stack < MIN(first + BATCH, stacks->nodes.items.len); stack++) {
+        coming[count] = stacks->nodes.items.data[stack];
+        count += coming[count].first < first;
+    }
+    for (gsize i = 0; i < count; i++)
+        coming[i] = (TmPair){node_of_stack[coming[i].first],
+                             frames->labels.data[frames->starts.data[coming[i].second]]};
+    tm_pairs_prefetch(draft, coming, count);
+}
+
 /* Gives the draft's node for each site of each table, one table after another. */
 static void merge_stacks(const TmTrace *trace, const LocationFrames *frames, TmPairs *draft,
                          TmIds *site_nodes)
@@ -46,6 +65,9 @@ static void merge_stacks(const TmTrace *trace, const LocationFrames *frames, TmP
 
     tm_vector_resize(&node_of_stack, n_stacks);
     for (guint32 stack = 1; stack < n_stacks; stack++) {
+        if (stack % BATCH == 0)
+            prefetch_batch(&trace->stacks, frames, draft, node_of_stack.data, stack);
+
         guint32 node = node_of_stack.data[tm_stacks_caller(&trace->stacks, stack)];
         const guint32 *start = &frames->starts.data[tm_stacks_node_location(&trace->stacks, stack)];
         for (guint32 i = start[0]; i < start[1]; i++)

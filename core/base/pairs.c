@@ -2,12 +2,19 @@
 
 #include "base/int-map.h"
 
+#define BATCH 256
+
+static inline gsize hash_pair(TmPair pair)
+{
+    return tm_hash((guint64)pair.first << 32 | pair.second);
+}
+
 /* Both tables store an id + 1, so that 0 is empty. */
 static guint32 *find_slot(const TmPairs *pairs, TmPair pair)
 {
     gsize mask = pairs->slots.len - 1;
 
-    for (gsize at = tm_hash((guint64)pair.first << 32 | pair.second);; at++) {
+    for (gsize at = hash_pair(pair);; at++) {
         guint32 *slot = &pairs->slots.data[at & mask];
         if (!*slot)
             return slot;
@@ -24,9 +31,25 @@ static void grow(TmPairs *pairs)
 
     pairs->slots = (TmIds){.len = n_slots};
     pairs->slots.data = tm_vector_grow(NULL, &pairs->slots.room, n_slots * sizeof(guint32));
-    for (gsize i = 0; i < old.len; i++)
-        if (old.data[i])
-            *find_slot(pairs, pairs->items.data[old.data[i] - 1]) = old.data[i];
+    /* In batches, so that the cache misses overlap. No two of the pairs are equal. */
+    for (gsize next = 0; next < old.len;) {
+        guint32 stored[BATCH];
+        gsize places[BATCH];
+        gsize count = 0;
+        for (; next < old.len && count < BATCH; next++) {
+            stored[count] = old.data[next];
+            count += stored[count] != 0;
+        }
+        for (gsize i = 0; i < count; i++) {
+            places[i] = hash_pair(pairs->items.data[stored[i] - 1]) & (n_slots - 1);
+            __builtin_prefetch(&pairs->slots.data[places[i]]);
+        }
+        for (gsize i = 0; i < count; i++) {
+            while (pairs->slots.data[places[i]])
+                places[i] = (places[i] + 1) & (n_slots - 1);
+            pairs->slots.data[places[i]] = stored[i];
+        }
+    }
 }
 
 guint32 tm_pairs_intern_slowly(TmPairs *pairs, guint32 first, guint32 second)
@@ -59,6 +82,16 @@ void tm_pairs_intern_all(TmPairs *pairs, const guint64 *firsts, guint32 second, 
     for (gsize i = 0; i < count; i++)
         if (G_UNLIKELY(ids[i] == TM_NONE || pairs->items.data[ids[i]].second != second))
             ids[i] = tm_pairs_intern(pairs, firsts[i], second);
+}
+
+void tm_pairs_prefetch(const TmPairs *pairs, const TmPair *coming, gsize count)
+{
+    for (gsize i = 0; pairs->slots.len && i < count; i++)
+        __builtin_prefetch(&pairs->slots.data[hash_pair(coming[i]) & (pairs->slots.len - 1)]);
+    for (gsize i = 0; i < count; i++) {
+        guint32 id = tm_pairs_earliest(pairs, coming[i].first);
+        __builtin_prefetch(&pairs->items.data[id + (id == TM_NONE)]);
+    }
 }
 
 void tm_pairs_seal(TmPairs *pairs)

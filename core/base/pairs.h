@@ -41,6 +41,9 @@ static inline guint32 tm_pairs_intern(TmPairs *pairs, guint32 first, guint32 sec
 void tm_pairs_intern_all(TmPairs *pairs, const guint64 *firsts, guint32 second, gsize count,
                          guint32 *ids);
 
+/* For pairs that will be interned soon. */
+void tm_pairs_prefetch(const TmPairs *pairs, const TmPair *coming, gsize count);
+
 /* Frees what only interning needs; `items` stays. */
 void tm_pairs_seal(TmPairs *pairs);
 void tm_pairs_clear(TmPairs *pairs);

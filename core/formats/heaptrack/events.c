@@ -12,40 +12,43 @@ typedef struct {
 
 void tm_heaptrack_events_init(TmHeaptrackEvents *events, TmTraceBuilder *builder)
 {
-    *events = (TmHeaptrackEvents){builder, .spare_block = TM_NONE};
+    *events = (TmHeaptrackEvents){builder};
 }
 
 /* An event moves a block between its kind's list and the spare ones. It does not branch on which
  * way, since no such branch would predict. */
 static void pair_events(TmHeaptrackEvents *events, guint32 first_row, Paired *restrict paired)
 {
-    guint32 spare = events->spare_block;
     gsize n_allocations = 0;
     gsize n_events = 0;
     guint64 size_bound = 0;
 
-    tm_vector_reserve(&events->blocks, events->blocks.len + events->n_waiting);
+    tm_vector_reserve(&events->spare_blocks, events->spare_blocks.len + (gsize)2 * TM_MAX_RUN + 1);
+    while (events->spare_blocks.len < TM_MAX_RUN) {
+        tm_vector_push(&events->spare_blocks, events->blocks.len);
+        tm_vector_push(&events->blocks, (TmHeaptrackBlock){});
+    }
 
+    guint32 *spare = &events->spare_blocks.data[events->spare_blocks.len - 1];
     TmHeaptrackKind *kinds = events->kinds.data;
     TmHeaptrackBlock *blocks = events->blocks.data;
     for (gsize i = 0, n = events->n_waiting; i < n; i++) {
         TmHeaptrackKind *kind = &kinds[events->numbers[i]];
         guint32 if_free = -(guint32)events->is_free[i];
         guint32 newest = kind->newest;
-        guint32 moved = spare ^ ((spare ^ newest) & if_free);
-        if (G_UNLIKELY(moved == TM_NONE) && if_free) {
+        guint32 moved = *spare ^ ((*spare ^ newest) & if_free);
+        if (G_UNLIKELY(moved == TM_NONE)) {
             tm_trace_builder_unknown_free(events->builder);
             continue;
         }
-        if (G_UNLIKELY(moved == TM_NONE))
-            blocks[moved = events->blocks.len++].older = TM_NONE;
 
         TmHeaptrackBlock block = blocks[moved];
         guint32 row = first_row + n_allocations;
         row ^= (row ^ block.row) & if_free;
-        blocks[moved] = (TmHeaptrackBlock){row, newest ^ ((newest ^ spare) & if_free)};
+        blocks[moved] = (TmHeaptrackBlock){row, newest};
         kind->newest = moved ^ ((moved ^ block.older) & if_free);
-        spare = block.older ^ ((moved ^ block.older) & if_free);
+        spare[1] = moved;
+        spare += 2 * (gssize)events->is_free[i] - 1;
 
         size_bound |= paired->sizes[n_allocations] = kind->size;
         paired->sites[n_allocations] = kind->site;
@@ -57,7 +60,7 @@ static void pair_events(TmHeaptrackEvents *events, guint32 first_row, Paired *re
         n_events++;
         n_allocations += if_free + 1;
     }
-    events->spare_block = spare;
+    events->spare_blocks.len = spare + 1 - events->spare_blocks.data;
     paired->n_events = n_events;
     paired->n_allocations = n_allocations;
     paired->size_bound = size_bound;
@@ -100,4 +103,5 @@ void tm_heaptrack_events_finish(TmHeaptrackEvents *events)
     tm_heaptrack_events_flush(events);
     tm_vector_clear(&events->kinds);
     tm_vector_clear(&events->blocks);
+    tm_vector_clear(&events->spare_blocks);
 }

@@ -12,14 +12,14 @@ typedef struct {
 
 typedef struct {
     guint32 row;
-    guint32 older; /* or the next spare one */
+    guint32 older;
 } TmHeaptrackBlock;
 
 typedef struct {
     TmTraceBuilder *builder;
     TM_VECTOR(TmHeaptrackKind) kinds;
     TM_VECTOR(TmHeaptrackBlock) blocks;
-    guint32 spare_block;
+    TmIds spare_blocks;
 
     /* Events wait here until there are enough for a run. */
     guint n_waiting;
