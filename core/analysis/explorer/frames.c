@@ -79,6 +79,8 @@ GArray *tm_explorer_source_lines(TmExplorer *explorer, const TmQuery *query, TmL
     g_auto(TmLines) lines = {};
     g_auto(TmIds) line_of_site = {};
     g_auto(TmIntMap) indexes = {};
+    TmSlotRef refs[TM_SCAN_BATCH];
+    TmScan scan;
 
     if (!pivot)
         return NULL;
@@ -91,16 +93,20 @@ GArray *tm_explorer_source_lines(TmExplorer *explorer, const TmQuery *query, TmL
 
     const TmGroup *frame = &lines.data[index].group;
     tm_vector_resize(&line_of_site, tm_table_n_sites(pivot->table));
-    for (guint32 row = 0; row < pivot->span.to.allocs; row++) {
-        if (pivot->table->free_number.data[row] < pivot->span.from.frees ||
-            !tm_pivot_group_has_row(pivot, frame, row))
-            continue;
-        guint32 *line = &line_of_site.data[pivot->table->site.data[row]];
-        if (!*line)
-            *line = source_line_of(pivot, frame, pivot->table->site.data[row], &indexes, found);
-        if (*line != TM_NONE) {
-            g_array_index(found, TmSourceLine, *line - 1).count++;
-            g_array_index(found, TmSourceLine, *line - 1).size += tm_table_size(pivot->table, row);
+    for (tm_pivot_scan_range(pivot, &scan); tm_scan_rows(&scan);) {
+        tm_pivot_scan_slots(pivot, &scan, refs);
+        for (guint i = 0; i < scan.n_rows; i++) {
+            guint32 row = scan.rows[i];
+            if (!tm_pivot_group_has_row(pivot, frame, row, refs[i]))
+                continue;
+            guint32 *line = &line_of_site.data[pivot->table->site.data[row]];
+            if (!*line)
+                *line = source_line_of(pivot, frame, pivot->table->site.data[row], &indexes, found);
+            if (*line != TM_NONE) {
+                g_array_index(found, TmSourceLine, *line - 1).count++;
+                g_array_index(found, TmSourceLine, *line - 1).size +=
+                    tm_table_size(pivot->table, row);
+            }
         }
     }
     g_array_sort(found, compare_source_lines);

@@ -1,44 +1,116 @@
 #include "analysis/pivot/inversion.h"
 
+#include <string.h>
+
+#include "base/parallel.h"
 #include "base/sort.h"
 
-/* Replaces ranks by those of (rank, the ancestor's rank), and returns how many differ. */
-static gsize double_ranks(TmIds *ranks, gsize n_ranks, const TmIds *ancestors, TmIds *order)
-{
-    g_auto(TmValues) pairs = {};
-    gsize n_distinct = 0;
+#define N_TASKS 64
 
-    tm_vector_resize(&pairs, ranks->len);
-    for (gsize node = 0; node < ranks->len; node++)
-        pairs.data[node] =
-            (gint64)(ranks->data[node] * n_ranks + ranks->data[ancestors->data[node]]);
-    tm_sort_ids(order, pairs.data);
-    for (gsize i = 0; i < order->len; i++) {
-        n_distinct += !i || pairs.data[order->data[i]] != pairs.data[order->data[i - 1]];
-        ranks->data[order->data[i]] = n_distinct - 1;
-    }
-    return n_distinct;
+/* Prefix doubling, as for a suffix array: each round tells nodes apart by twice as many frames. It
+ * works only on the *ties*, the runs of nodes that are still alike. */
+typedef struct {
+    gsize n_nodes;
+    guint32 *ranks;  /* by node: where its tie begins */
+    TmIds ancestors; /* by node: the first frame not yet looked at; empty in the first round */
+
+    /* In the order so far. */
+    TmValues items; /* a node, and above it what this round sorts it by */
+    TmBytes begins_tie;
+    gsize parts[N_TASKS + 1];
+    gboolean any_ties;
+} Ranking;
+
+/* Moves `first` to the next tie of several nodes before `limit`, and returns its end. */
+static inline gsize next_tie(const Ranking *job, gsize *first, gsize limit)
+{
+    const guint8 *begins = job->begins_tie.data;
+    const guint8 *second = memchr(&begins[*first], FALSE, limit - *first);
+
+    *first = second ? (gsize)(second - begins) - 1 : limit;
+    return second ? (gsize)((const guint8 *)memchr(second, TRUE, limit + 1 - (second - begins)) -
+                            begins)
+                  : limit;
 }
 
-/* Prefix doubling, as for a suffix array: each round ranks twice as many frames. */
+static void sort_ties(guint task, gpointer data)
+{
+    const Ranking *job = data;
+    const guint8 *begins = job->begins_tie.data;
+    guint64 *items = (guint64 *)job->items.data;
+    gsize first = job->parts[task];
+    gsize limit = job->parts[task + 1];
+    g_auto(TmValues) spare = {};
+
+    /* Two loops that never wait, so that their cache misses overlap. One that is not tied reads
+     * node 0. */
+    for (gsize i = first; job->ancestors.len && i < limit; i++) {
+        guint32 node = items[i];
+        items[i] = (guint64)job->ancestors.data[node * !(begins[i] & begins[i + 1])] << 32 | node;
+    }
+    for (gsize i = first; job->ancestors.len && i < limit; i++)
+        items[i] = (guint64)job->ranks[items[i] >> 32] << 32 | (guint32)items[i];
+    for (gsize end; (end = next_tie(job, &first, limit)) > first; first = end)
+        tm_sort_by_high_half(&items[first], end - first, &spare);
+}
+
+static void break_ties(guint task, gpointer data)
+{
+    Ranking *job = data;
+    const guint64 *items = (const guint64 *)job->items.data;
+    gsize first = job->parts[task];
+    gboolean any = FALSE;
+
+    for (gsize end; (end = next_tie(job, &first, job->parts[task + 1])) > first; first = end) {
+        for (gsize i = first + 1, rank = first; i < end; i++) {
+            gboolean differs = items[i] >> 32 != items[i - 1] >> 32;
+            rank = differs ? i : rank;
+            job->ranks[(guint32)items[i]] = rank;
+            job->begins_tie.data[i] = differs;
+            any |= !differs;
+        }
+    }
+    if (any)
+        g_atomic_int_set(&job->any_ties, TRUE);
+}
+
+static void refine(Ranking *job)
+{
+    for (guint task = 1; task <= N_TASKS; task++) {
+        gsize at = MAX(job->parts[task - 1], tm_share(job->n_nodes, task, N_TASKS));
+        job->parts[task] =
+            (const guint8 *)memchr(&job->begins_tie.data[at], TRUE, job->n_nodes + 1 - at) -
+            job->begins_tie.data;
+    }
+    job->any_ties = FALSE;
+    tm_parallel(N_TASKS, sort_ties, job);
+    tm_parallel(N_TASKS, break_ties, job);
+}
+
 static void rank_paths(const TmTree *tree, TmIds *ranks)
 {
     gsize n_nodes = tm_tree_n_nodes(tree);
-    gsize n_ranks = tm_strings_count(tree->labels);
-    g_auto(TmIds) ancestors = {};
-    g_auto(TmIds) order = {};
 
     tm_vector_resize(ranks, n_nodes);
-    tm_vector_resize(&ancestors, n_nodes);
-    tm_vector_resize(&order, n_nodes);
-    for (gsize node = 0; node < n_nodes; node++) {
-        ranks->data[node] = tree->label.data[node];
-        ancestors.data[node] = tree->parent.data[node];
-        order.data[node] = node;
+
+    Ranking job = {n_nodes, ranks->data};
+    tm_vector_resize(&job.items, n_nodes);
+    tm_vector_resize(&job.begins_tie, n_nodes + 1);
+    job.begins_tie.data[0] = job.begins_tie.data[n_nodes] = TRUE;
+    for (gsize node = 0; node < n_nodes; node++)
+        job.items.data[node] = (gint64)((guint64)tree->label.data[node] << 32 | node);
+    refine(&job);
+
+    tm_vector_resize(&job.ancestors, n_nodes);
+    memcpy(job.ancestors.data, tree->parent.data, n_nodes * sizeof(guint32));
+    while (job.any_ties) {
+        refine(&job);
+        for (gsize node = n_nodes; job.any_ties && node-- > 0;)
+            job.ancestors.data[node] = job.ancestors.data[job.ancestors.data[node]];
     }
-    while ((n_ranks = double_ranks(ranks, n_ranks, &ancestors, &order)) < n_nodes)
-        for (gsize node = n_nodes; node-- > 0;)
-            ancestors.data[node] = ancestors.data[ancestors.data[node]];
+    tm_vector_clear(&job.ancestors);
+    tm_vector_clear(&job.items);
+    tm_vector_clear(&job.begins_tie);
 }
 
 static gpointer build(TmTrace *trace, guint unused)

@@ -59,12 +59,11 @@ static void link_groups(Job *job)
     }
 }
 
-static inline guint32 leaf_of_row(const Job *job, guint32 row, TmSlotRef *ref, TmKind *kind)
+static inline guint32 leaf_of_row(const Job *job, guint32 row, TmSlotRef ref, TmKind *kind)
 {
-    *ref = tm_pivot_row_slot(job->pivot, row);
-    *kind = tm_pivot_row_kind(job->pivot, row, *ref);
+    *kind = tm_pivot_row_kind(job->pivot, row, ref);
     return *kind == TM_OUT_OF_RANGE ? TM_NONE
-                                    : job->leaves.data[(gsize)ref->slot * TM_N_KINDS + *kind] - 1;
+                                    : job->leaves.data[(gsize)ref.slot * TM_N_KINDS + *kind] - 1;
 }
 
 static inline guint32 next_above(const Job *job, guint32 index, gboolean nested)
@@ -77,17 +76,24 @@ static inline guint32 next_above(const Job *job, guint32 index, gboolean nested)
 /* Neighbouring events are mostly of one group, and then go up to the groups above it as one. */
 static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32 n_events)
 {
-    const TmTable *table = job->pivot->table;
+    const TmPivot *pivot = job->pivot;
+    const TmTable *table = pivot->table;
+    TmSpan span = pivot->span;
     guint32 rows[TM_BLOCK_EVENTS];
+    guint32 classes[TM_BLOCK_EVENTS];
     gint8 signs[TM_BLOCK_EVENTS];
     guint64 ways[TM_BLOCK_EVENTS]; /* a leaf, and above it whether the row is nested */
 
     tm_table_list_events(table, edge, n_events, rows, signs);
+    tm_classes_of_rows(pivot->classes, rows, n_events, classes);
     for (guint32 i = 0; i < n_events; i++) {
-        TmSlotRef ref;
-        TmKind kind;
-        ways[i] = leaf_of_row(job, rows[i], &ref, &kind);
-        ways[i] |= (guint64)ref.nested << 32;
+        TmSlotRef ref = pivot->slot_of_class.data[classes[i]];
+        /* A row with an event in the range is in it. */
+        TmKind kind =
+            (rows[i] < span.from.allocs) * 2U + (table->free_number.data[rows[i]] >= span.to.frees);
+        guint32 counts = ref.kinds >> kind & tm_mask_has(pivot->mask.data, rows[i]);
+        ways[i] = (guint32)(job->leaves.data[(gsize)ref.slot * TM_N_KINDS + kind] * counts - 1) |
+                  (guint64)ref.nested << 32;
     }
     for (guint32 i = 0; i < n_events;) {
         guint64 way = ways[i];
@@ -137,27 +143,38 @@ static void measure_peaks(Job *job, gint64 *values)
         tm_vector_clear(&job->courses[part]);
 }
 
+static void add_value(const Job *job, guint32 row, TmSlotRef ref, TmColumn column, gint64 *values,
+                      guint8 *seen)
+{
+    TmSubject subject = {job->pivot->table->site.data[row], row};
+    gboolean sums = tm_column_info(column)->sums;
+    guint32 i = leaf_of_row(job, row, ref, &subject.kind);
+    gint64 value = i == TM_NONE ? 0 : tm_cells_value(job->pivot->cells, column, subject);
+
+    for (; i != TM_NONE; i = next_above(job, i, ref.nested)) {
+        if (sums)
+            values[i] = (gint64)((guint64)values[i] + (guint64)MAX(value, 0));
+        else
+            values[i] = !seen[i] || values[i] == value ? value : TM_NO_VALUE;
+        seen[i] = TRUE;
+    }
+}
+
 static void measure_rows(const Job *job, TmColumn column, gint64 *values)
 {
     const TmPivot *pivot = job->pivot;
     gboolean sums = tm_column_info(column)->sums;
     g_auto(TmBytes) seen = {};
+    TmSlotRef refs[TM_SCAN_BATCH];
+    TmScan scan;
 
     tm_vector_resize(&seen, job->forest->groups.len);
     for (gsize i = 0; i < seen.len; i++)
         values[i] = sums ? 0 : TM_NO_VALUE;
-    for (guint32 row = 0; row < pivot->span.to.allocs; row++) {
-        TmSubject subject = {pivot->table->site.data[row], row};
-        TmSlotRef ref;
-        guint32 i = leaf_of_row(job, row, &ref, &subject.kind);
-        gint64 value = i == TM_NONE ? 0 : tm_cells_value(pivot->cells, column, subject);
-        for (; i != TM_NONE; i = next_above(job, i, ref.nested)) {
-            if (sums)
-                values[i] = (gint64)((guint64)values[i] + (guint64)MAX(value, 0));
-            else
-                values[i] = !seen.data[i] || values[i] == value ? value : TM_NO_VALUE;
-            seen.data[i] = TRUE;
-        }
+    for (tm_pivot_scan_range(pivot, &scan); tm_scan_rows(&scan);) {
+        tm_pivot_scan_slots(pivot, &scan, refs);
+        for (guint i = 0; i < scan.n_rows; i++)
+            add_value(job, scan.rows[i], refs[i], column, values, seen.data);
     }
 }
 

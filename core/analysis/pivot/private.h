@@ -105,6 +105,12 @@ static inline void tm_pivot_scan(const TmPivot *pivot, TmScan *scan, guint32 fir
     tm_scan_init(scan, pivot->table, pivot->mask.data, first, end, limit);
 }
 
+/* The rows that overlap the range. */
+static inline void tm_pivot_scan_range(const TmPivot *pivot, TmScan *scan)
+{
+    tm_pivot_scan(pivot, scan, 0, pivot->span.to.allocs, pivot->span.from.frees);
+}
+
 static inline void tm_pivot_scan_slots(const TmPivot *pivot, const TmScan *scan,
                                        TmSlotRef *restrict refs)
 {
@@ -130,10 +136,8 @@ static inline gboolean tm_group_takes(const TmGroup *group, TmSlotRef ref)
 }
 
 static inline gboolean tm_pivot_group_has_row(const TmPivot *pivot, const TmGroup *group,
-                                              guint32 row)
+                                              guint32 row, TmSlotRef slot)
 {
-    TmSlotRef slot = tm_pivot_row_slot(pivot, row);
-
     return slot.slot >= group->first && slot.slot < group->last && tm_group_takes(group, slot) &&
            group->kinds >> tm_pivot_row_kind(pivot, row, slot) & 1;
 }

@@ -1,6 +1,9 @@
 #include "analysis/pivot/singles.h"
 
 #include "analysis/pivot/private.h"
+#include "base/parallel.h"
+
+#define N_PARTS 16
 
 static void free_list(gpointer rows)
 {
@@ -8,14 +11,54 @@ static void free_list(gpointer rows)
     g_free(rows);
 }
 
+typedef struct {
+    const TmPivot *pivot;
+    TmIds list_of_slot; /* an index + 1, or 0 */
+    guint32 low;        /* the slots with a list lie in [low, high) */
+    guint32 high;
+    TmIds found[N_PARTS];
+} Search;
+
+static void search_part(guint part, gpointer data)
+{
+    Search *search = data;
+    guint32 n_rows = tm_table_n_rows(search->pivot->table);
+    guint32 low = search->low;
+    guint32 n_slots = search->high - low;
+    TmSlotRef refs[TM_SCAN_BATCH];
+    TmScan scan;
+
+    tm_pivot_scan(search->pivot, &scan, tm_share(n_rows, part, N_PARTS),
+                  tm_share(n_rows, part + 1, N_PARTS), 0);
+    while (tm_scan_rows(&scan)) {
+        tm_pivot_scan_slots(search->pivot, &scan, refs);
+        for (guint i = 0, n = scan.n_rows; i < n; i++)
+            if (refs[i].slot - low < n_slots && refs[i].kinds &&
+                search->list_of_slot.data[refs[i].slot])
+                tm_vector_push(&search->found[part], scan.rows[i]);
+    }
+}
+
+static void fill_lists(Search *search, const GPtrArray *lists)
+{
+    tm_parallel(N_PARTS, search_part, search);
+    for (TmIds *found = search->found; found < search->found + N_PARTS; found++) {
+        for (gsize i = 0; i < found->len; i++) {
+            guint32 slot = tm_pivot_row_slot(search->pivot, found->data[i]).slot;
+            TmIds *rows = lists->pdata[search->list_of_slot.data[slot] - 1];
+            tm_vector_push(rows, found->data[i]);
+        }
+        tm_vector_clear(found);
+    }
+    tm_vector_clear(&search->list_of_slot);
+}
+
 /* Deepest groups have equal or separate runs of slots, so a run goes by its first slot. */
 void tm_singles_prepare(TmPivot *pivot, const TmGroups *groups)
 {
     g_autoptr(GHashTable) old = pivot->row_lists;
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
-    g_auto(TmIds) list_of_slot = {};
-    guint32 low = TM_NONE;
-    guint32 high = 0;
+    Search search = {pivot, .low = TM_NONE};
 
     pivot->row_lists = g_hash_table_new_full(NULL, NULL, NULL, free_list);
     for (gsize i = 0; i < groups->len; i++) {
@@ -26,19 +69,16 @@ void tm_singles_prepare(TmPivot *pivot, const TmGroups *groups)
             continue;
         if (!old || !g_hash_table_steal_extended(old, key, NULL, &rows)) {
             g_ptr_array_add(missing, rows = g_new0(TmIds, 1));
-            tm_vector_resize(&list_of_slot, tm_pivot_n_slots(pivot));
+            tm_vector_resize(&search.list_of_slot, tm_pivot_n_slots(pivot));
             for (guint32 slot = group->first; slot < group->last; slot++)
-                list_of_slot.data[slot] = missing->len;
-            low = MIN(low, group->first);
-            high = MAX(high, group->last);
+                search.list_of_slot.data[slot] = missing->len;
+            search.low = MIN(search.low, group->first);
+            search.high = MAX(search.high, group->last);
         }
         g_hash_table_insert(pivot->row_lists, key, rows);
     }
-    for (guint32 row = 0; list_of_slot.data && row < tm_table_n_rows(pivot->table); row++) {
-        TmSlotRef ref = tm_pivot_row_slot(pivot, row);
-        if (ref.slot - low < high - low && ref.kinds && list_of_slot.data[ref.slot])
-            tm_vector_push((TmIds *)missing->pdata[list_of_slot.data[ref.slot] - 1], row);
-    }
+    if (missing->len)
+        fill_lists(&search, missing);
 }
 
 /* How many of the candidates lie below `row`. NULL stands for all of the table's rows. */
@@ -76,7 +116,7 @@ void tm_singles_list(const TmPivot *pivot, const TmGroup *group, TmIds *rows)
             continue;
         }
         guint32 row = candidates ? candidates->data[i] : i;
-        if (tm_pivot_group_has_row(pivot, group, row))
+        if (tm_pivot_group_has_row(pivot, group, row, tm_pivot_row_slot(pivot, row)))
             tm_vector_push(rows, row);
     }
 }
