@@ -24,7 +24,7 @@ void tm_block_map_init(TmBlockMap *map, TmTraceBuilder *trace, TmTableKind kind)
 void tm_block_map_clear(TmBlockMap *map)
 {
     tm_vector_clear(&map->places);
-    tm_int_map_clear(&map->spilled);
+    tm_address_map_clear(&map->spilled);
 }
 
 /* Neighbours get neighbouring places, so that the map is as kind to caches as the heap was. */
@@ -42,7 +42,7 @@ static void put(TmBlockMap *map, guint64 address, guint32 row)
 
     if (place->stored) {
         place->n_spilled++;
-        tm_int_map_put(&map->spilled, address, row);
+        tm_address_map_put(&map->spilled, address, row);
     } else {
         *place = (TmBlockPlace){address, row + 1, place->n_spilled};
     }
@@ -57,9 +57,22 @@ static guint32 take(TmBlockMap *map, guint64 address)
         place->stored = 0;
         return row;
     }
-    row = place->n_spilled ? tm_int_map_take(&map->spilled, address) : TM_NONE;
+    row = place->n_spilled ? tm_address_map_take(&map->spilled, address) : TM_NONE;
     place->n_spilled -= row != TM_NONE;
     return row;
+}
+
+static void foreach_block(const TmBlockMap *map, TmAddressFunc func, gpointer data)
+{
+    for (gsize i = 0; i < map->places.len; i++)
+        if (map->places.data[i].stored)
+            func(map->places.data[i].address, map->places.data[i].stored - 1, data);
+    tm_address_map_foreach(&map->spilled, func, data);
+}
+
+static void put_again(guint64 address, guint32 row, gpointer map)
+{
+    put(map, address, row);
 }
 
 static void grow_if_crowded(TmBlockMap *map)
@@ -70,12 +83,7 @@ static void grow_if_crowded(TmBlockMap *map)
 
     TmBlockMap old = *map;
     make_places(map, old.place_bits + 2);
-    for (gsize i = 0; i < old.places.len; i++)
-        if (old.places.data[i].stored)
-            put(map, old.places.data[i].address, old.places.data[i].stored - 1);
-    for (gsize i = 0; i < old.spilled.slots.len; i++)
-        if (old.spilled.slots.data[i].stored)
-            put(map, old.spilled.slots.data[i].key, old.spilled.slots.data[i].stored - 1);
+    foreach_block(&old, put_again, map);
     tm_block_map_clear(&old);
 }
 
@@ -135,7 +143,7 @@ TM_VECTORIZED static guint pair_events(TmBlockMap *map, const TmRun *run, guint3
     for (gsize i = 0; i < MIN(AHEAD, n_events); i++)
         __builtin_prefetch(found[i]);
     for (gsize i = 0; map->spilled.count > places.places.len / 4 && i < n_events; i++)
-        tm_int_map_prefetch(&map->spilled, addresses[i]);
+        tm_address_map_prefetch(&map->spilled, addresses[i]);
     for (gsize i = 0; i < n_events; i++) {
         TmBlockPlace *place = found[i];
         __builtin_prefetch(found[i + AHEAD]);
@@ -166,14 +174,16 @@ guint tm_block_map_apply(TmBlockMap *map, TmRun *run)
     return run->n_events ? tm_table_builder_append(map->table, run, rows) : 0;
 }
 
+static void list_row(guint64 address, guint32 row, gpointer rows)
+{
+    tm_vector_push((TmIds *)rows, row);
+}
+
 void tm_block_map_free_all(TmBlockMap *map, TmTime time, TmFreedBy freed_by)
 {
     g_auto(TmIds) rows = {};
 
-    for (gsize i = 0; i < map->places.len; i++)
-        if (map->places.data[i].stored)
-            tm_vector_push(&rows, map->places.data[i].stored - 1);
-    tm_int_map_list(&map->spilled, &rows);
+    foreach_block(map, list_row, &rows);
     tm_block_map_clear(map);
     make_places(map, FEWEST_PLACE_BITS);
     /* In row order, so that every later scan of these frees reads the columns in sequence. */

@@ -1,7 +1,7 @@
 /* Pairs frees with allocations by address, within one heap or pool. */
 #pragma once
 
-#include "base/int-map.h"
+#include "store/address-map.h"
 #include "store/trace-builder.h"
 
 /* Most blocks are found without a search, in the one place that their address leads to. */
@@ -16,7 +16,7 @@ typedef struct {
     TmTableBuilder *table;
     TM_VECTOR(TmBlockPlace) places;
     guint place_bits;
-    TmIntMap spilled; /* address to row */
+    TmAddressMap spilled;
 } TmBlockMap;
 
 void tm_block_map_init(TmBlockMap *map, TmTraceBuilder *trace, TmTableKind kind);

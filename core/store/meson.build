@@ -1,4 +1,4 @@
 core_sources += files(
-  'block-map.c', 'commit-map.c', 'names.c', 'stacks.c', 'table-builder.c', 'table.c',
+  'address-map.c', 'block-map.c', 'commit-map.c', 'names.c', 'stacks.c', 'table-builder.c', 'table.c',
   'trace-builder.c', 'trace.c', 'tree.c',
 )

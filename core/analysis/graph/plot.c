@@ -194,6 +194,7 @@ typedef struct {
     guint32 rows[TM_BLOCK_EVENTS];
     gint8 signs[TM_BLOCK_EVENTS];
     guint8 series[TM_BLOCK_EVENTS];
+    gint64 changes[TM_BLOCK_EVENTS];
 } Steps;
 
 static void drop_masked(const guint64 *mask, Steps *restrict steps)
@@ -239,27 +240,21 @@ static guint find_series(const TmPlot *plot, int pyramid, Steps *restrict steps)
     return occurring & ~(1U << NO_SERIES);
 }
 
-static inline gint64 change_at(const TmTable *table, const Steps *steps, gsize i)
-{
-    return tm_table_size(table, steps->rows[i]) * steps->signs[i];
-}
-
 static void append_to_each_series(const TmPlot *plot, TmPixel *courses, const Steps *steps,
                                   TmCourse total)
 {
-    const TmTable *table = plot->pivot->table;
     TmCourse own[MAX_COURSES] = {};
     TmPixel next[MAX_COURSES];
     gsize i = 0;
 
     for (gint64 level = 0; i < steps->count && level != total.high; i++) {
-        level += change_at(table, steps, i);
-        tm_course_step(&own[steps->series[i]], change_at(table, steps, i));
+        level += steps->changes[i];
+        tm_course_step(&own[steps->series[i]], steps->changes[i]);
     }
     for (guint series = 0; series < plot->n_series; series++)
         next[series].at_peak = own[series].last;
     for (; i < steps->count; i++)
-        tm_course_step(&own[steps->series[i]], change_at(table, steps, i));
+        tm_course_step(&own[steps->series[i]], steps->changes[i]);
     for (guint series = 0; series < plot->n_series; series++)
         next[series] = pixel_of(own[series], next[series].at_peak);
     next[plot->n_series] = pixel_of(total, total.high);
@@ -283,8 +278,10 @@ static void append_events(const TmPlot *plot, TmPixel *courses, int pyramid, TmE
     guint occurring = only_series < 0 ? find_series(plot, pyramid, &steps) : 1U << only_series;
     if (!occurring)
         return;
-    for (gsize i = 0; i < steps.count; i++)
-        tm_course_step(&total, change_at(table, &steps, i));
+    for (gsize i = 0, n = steps.count; i < n; i++) {
+        steps.changes[i] = tm_table_size(table, steps.rows[i]) * steps.signs[i];
+        tm_course_step(&total, steps.changes[i]);
+    }
     if (occurring & (occurring - 1))
         append_to_each_series(plot, courses, &steps, total);
     else

@@ -99,6 +99,8 @@ static void add_rows(TmLedger *ledger, const TmPivot *pivot, TmGatherer *gathere
 
     while (tm_gather(gatherer, pivot->classes, scan, next)) {
         gsize n_postings = 0;
+        for (gsize i = 0; i < gatherer->sums.len; i++)
+            __builtin_prefetch(&pivot->slot_of_class.data[gatherer->sums.data[i].class_id]);
         for (gsize i = 0; i < gatherer->sums.len; i++) {
             TmClassSum sum = gatherer->sums.data[i];
             TmSlotRef ref = pivot->slot_of_class.data[sum.class_id];

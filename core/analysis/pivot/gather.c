@@ -1,5 +1,7 @@
 #include "analysis/pivot/gather.h"
 
+#define BATCHES_TO_PASS 128
+
 /* A count and the size below it share a word, so that a row takes one addition. */
 #define SIZE_BITS 44
 #define ONE_ROW ((guint64)1 << SIZE_BITS)
@@ -31,12 +33,29 @@ static void add_excess(TmGatherer *gatherer, const TmScan *scan, const guint32 *
                 (TmClassSum){ids[i], 0, tm_table_size(scan->table, scan->rows[i]) - TM_NONE});
 }
 
+static gboolean pass_on(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan,
+                        TmScanFunc next)
+{
+    guint32 ids[TM_SCAN_BATCH];
+
+    if (!next(scan))
+        return FALSE;
+    gatherer->n_to_pass--;
+    tm_classes_of_rows(classes, scan->rows, scan->n_rows, ids);
+    tm_vector_resize(&gatherer->sums, scan->n_rows);
+    for (guint i = 0; i < scan->n_rows; i++)
+        gatherer->sums.data[i] = (TmClassSum){ids[i], 1, tm_table_size(scan->table, scan->rows[i])};
+    return TRUE;
+}
+
 gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan, TmScanFunc next)
 {
     guint32 ids[TM_SCAN_BATCH];
     guint32 met[TM_GATHER_ROWS];
     guint32 *end = met;
 
+    if (gatherer->n_to_pass)
+        return pass_on(gatherer, classes, scan, next);
     gatherer->sums.len = 0;
     for (guint n_rows = 0; n_rows + TM_SCAN_BATCH <= TM_GATHER_ROWS && next(scan);
          n_rows += scan->n_rows) {
@@ -52,6 +71,8 @@ gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan,
         gatherer->sums.data[gatherer->sums.len++] =
             (TmClassSum){*id, both >> SIZE_BITS, (gint64)(both % ONE_ROW)};
     }
+    if (end - met > TM_GATHER_ROWS * 3 / 4)
+        gatherer->n_to_pass = BATCHES_TO_PASS;
     return end > met;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 /* A zeroed one is ready. It keeps 8 bytes a class from one use to the next. */
 typedef struct {
     TM_VECTOR(guint64) of_class;
+    guint n_to_pass;            /* batches to hand on row by row, since summing did not pay */
     TM_VECTOR(TmClassSum) sums; /* the result, in which a class may come more than once */
 } TmGatherer;
 
