@@ -42,8 +42,12 @@ static void find_survivors(guint segment, gpointer data)
     TmCheckpoints *checkpoints = search->checkpoints;
     const TmTable *table = checkpoints->classes->table;
     auto survivors = &checkpoints->survivors[segment];
-    TmEdge start = checkpoints->edges[segment];
-    TmEdge end = checkpoints->edges[segment + 1];
+    const TmEdge *edges = checkpoints->edges;
+    guint n_segments = checkpoints->n_segments;
+    TmEdge start = edges[segment];
+    TmEdge end = edges[segment + 1];
+    guint32 freed_in = n_segments;
+    guint32 index = TM_NONE;
     gsize most =
         (end.allocs - start.allocs) / 3 + tm_classes_count(checkpoints->classes) / 4 + 1024;
     g_auto(TmIntMap) known = {};
@@ -54,12 +58,16 @@ static void find_survivors(guint segment, gpointer data)
     while (survivors->len <= most && tm_scan_rows(&scan)) {
         tm_classes_of_rows(checkpoints->classes, scan.rows, scan.n_rows, ids);
         for (guint i = 0; i < scan.n_rows; i++) {
-            guint32 freed_in =
-                segment_of_free(checkpoints, segment, table->free_number.data[scan.rows[i]]);
-            guint64 key = (guint64)freed_in << 32 | ids[i];
-            guint32 index = tm_int_map_get(&known, key);
+            guint32 number = table->free_number.data[scan.rows[i]];
+            /* Neighbours are often of one class, and end together. */
+            if (number < edges[freed_in].frees ||
+                (freed_in < n_segments && number >= edges[freed_in + 1].frees))
+                freed_in = segment_of_free(checkpoints, segment, number);
+            if (index == TM_NONE || survivors->data[index].class_id != ids[i] ||
+                survivors->data[index].freed_in != freed_in)
+                index = tm_int_map_get(&known, (guint64)freed_in << 32 | ids[i]);
             if (index == TM_NONE) {
-                tm_int_map_put(&known, key, index = survivors->len);
+                tm_int_map_put(&known, (guint64)freed_in << 32 | ids[i], index = survivors->len);
                 tm_vector_push(survivors, (TmSurvivors){.class_id = ids[i], .freed_in = freed_in});
             }
             add_amount(&survivors->data[index].amount,
