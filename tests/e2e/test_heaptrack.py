@@ -5,7 +5,7 @@ import lzma
 import random
 import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -92,6 +92,39 @@ def test_a_free_ends_the_newest_block_of_its_kind(tmp_path, content):
     path = write(tmp_path, content)
     assert rows_of(path) == SAMPLE_ROWS
     assert run("info", path).stderr == ""
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_events_against_a_list_for_each_kind(tmp_path, seed):
+    chance = random.Random(seed)
+    sizes = [chance.randrange(1 << chance.randrange(1, 20)) for _ in range(chance.choice([3, 300, 70_000]))]
+    sizes[0] += (seed % 2) << 33
+    lines = [SAMPLE[: SAMPLE.index("a 64")], *(f"a {size:x} 1\n" for size in sizes)]
+    kinds = [0, *chance.choices(range(len(sizes)), k=200)]
+    rows, live, now, n_unknown, n_damaged = [], defaultdict(list), 0, 0, 0
+    for _ in range(30_000):
+        kind, step = chance.choice(kinds), chance.random()
+        number = chance.choice(["{:x}"] * 20 + ["{:X}", "{:06x}", "{:07x}", "{:08x}", "{:016x}", "{:x} "]).format(kind)
+        if step < 0.01:
+            now += 1
+            lines.append(f"c {now:x}\n")
+        elif step < 0.02:
+            n_damaged += 1
+            lines.append(chance.choice(["+ \n", "+0\n", "- 0g\n", ", 0\n", "+ 0 0\n", "/ 0\n", f"+ {len(sizes):x}\n"]))
+        elif step < 0.51:
+            lines.append(f"+ {number}\n")
+            rows.append([str(sizes[kind]), f"{now / 1000:.9f}", ""])
+            live[kind].append(rows[-1])
+        else:
+            lines.append(f"- {number}\n")
+            if live[kind]:
+                live[kind].pop()[2] = f"{now / 1000:.9f}"
+            else:
+                n_unknown += 1
+    path = write(tmp_path, "".join(lines))
+    assert [list(row[2:]) for row in rows_of(path)] == rows
+    notices = run("info", path).stderr.replace(",", "")
+    assert f"unknown-frees ({n_unknown})" in notices and f"damaged-lines ({n_damaged})" in notices
 
 
 def test_zstd_through_a_pipe():

@@ -91,9 +91,9 @@ static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32
         /* A row with an event in the range is in it. */
         TmKind kind =
             (rows[i] < span.from.allocs) * 2U + (table->free_number.data[rows[i]] >= span.to.frees);
-        guint32 counts = ref.kinds >> kind & tm_mask_has(pivot->mask.data, rows[i]);
-        ways[i] = (guint32)(job->leaves.data[(gsize)ref.slot * TM_N_KINDS + kind] * counts - 1) |
-                  (guint64)ref.nested << 32;
+        gboolean counts = ref.kinds >> kind & tm_mask_has(pivot->mask.data, rows[i]);
+        guint32 leaf = counts ? job->leaves.data[(gsize)ref.slot * TM_N_KINDS + kind] - 1 : TM_NONE;
+        ways[i] = leaf | (guint64)ref.nested << 32;
     }
     for (guint32 i = 0; i < n_events;) {
         guint64 way = ways[i];

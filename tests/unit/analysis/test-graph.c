@@ -166,11 +166,40 @@ static void test_largest_blocks(void)
     }
 }
 
+static void test_legend_leaves_out_what_a_filter_empties(void)
+{
+    guint n_left_out = 0;
+
+    for (guint32 seed = 3000; seed < 3020; seed++) {
+        g_autoptr(Model) model = model_new(seed, 100);
+        g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
+        g_auto(TmQuery) query = {{TM_TABLE_HEAP, {1, {TM_COLUMN_PROCESS}}},
+                                 tm_trace_range(model->trace)};
+        guint all = 0;
+        guint kept = 0;
+
+        for (const ModelRow *row = model->rows.data; row < model->rows.data + model->rows.len;
+             row++) {
+            all |= (guint)(row->heap != 2) << row->process;
+            kept |= (guint)(row->heap != 2 && row->size == 0) << row->process;
+        }
+        query.view.filter = tm_filter_term(TM_COLUMN_SIZE, TM_EQUAL, "0", TM_CASE_EXACT, NULL);
+
+        g_autoptr(TmGraph) graph = tm_explorer_graph(explorer, &query, 2, NULL, NULL);
+        /* An only process is listed without being weighed. */
+        g_assert_cmpuint(graph->legend.len, ==, __builtin_popcount(all & (all - 1) ? kept : all));
+        n_left_out += __builtin_popcount(all) - graph->legend.len;
+    }
+    g_assert_cmpuint(n_left_out, >, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/graph/small-traces", test_small_traces);
     g_test_add_func("/graph/traces-with-pyramids", test_traces_with_pyramids);
     g_test_add_func("/graph/largest-blocks", test_largest_blocks);
+    g_test_add_func("/graph/legend-leaves-out-what-a-filter-empties",
+                    test_legend_leaves_out_what_a_filter_empties);
     return g_test_run();
 }
