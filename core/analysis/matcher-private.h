@@ -2,22 +2,20 @@
 #pragma once
 
 #include "analysis/matcher.h"
+#include "analysis/row-test.h"
 
 struct _TmMatcher {
     TmFilterKind kind;
     TM_VECTOR(TmMatcher *) operands; /* an AND without any holds, and an OR does not */
     guint dependences;               /* a bit for each */
     gboolean varies_by_kind;
-    gboolean is_aside;
+    TmKinds aside; /* where it is set aside: the kinds as which it holds for the rows that pass */
 
     const TmFilter *term;
     const TmCells *cells;
     TmColumn column;
     const guint8 *by_site;
-    /* For a term on sizes that is set aside: it holds in [from, to), or else outside. */
-    guint32 sizes_from;
-    guint32 sizes_to;
-    gboolean holds_outside;
+    TmRowTest *row_test;
     TmBytes by_value; /* for texts and tree nodes */
 };
 

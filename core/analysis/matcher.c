@@ -163,6 +163,7 @@ void tm_matcher_free(TmMatcher *matcher)
         tm_matcher_free(matcher->operands.data[i]);
     tm_vector_clear(&matcher->operands);
     tm_vector_clear(&matcher->by_value);
+    g_clear_pointer(&matcher->row_test, tm_row_test_free);
     g_free(matcher);
 }
 
@@ -175,8 +176,8 @@ TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject)
 {
     TmKinds kinds = 0;
 
-    if (!matcher || matcher->is_aside)
-        return TM_ALL_KINDS;
+    if (!matcher || matcher->aside)
+        return matcher ? matcher->aside : TM_ALL_KINDS;
     switch (matcher->kind) {
     case TM_FILTER_TERM:
         if (!matcher->varies_by_kind)

@@ -1,6 +1,6 @@
 core_sources += files(
   'calls.c', 'cells.c', 'columns.c', 'filter.c', 'flame.c', 'id-set.c', 'listing.c', 'matcher.c',
-  'outline.c', 'row-mask.c', 'text-column.c', 'view.c',
+  'outline.c', 'row-mask.c', 'row-test.c', 'text-column.c', 'view.c',
   'pivot/buckets.c', 'pivot/checkpoints.c', 'pivot/classes.c', 'pivot/corner.c',
   'pivot/gather.c', 'pivot/groups.c',
   'pivot/inversion.c', 'pivot/key-tree.c', 'pivot/ledger.c', 'pivot/lines.c', 'pivot/measure.c',

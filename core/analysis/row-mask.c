@@ -5,97 +5,57 @@
 
 #define N_TASKS 32
 
-static gboolean is_about_sizes(const TmMatcher *term)
-{
-    return term->column == TM_COLUMN_SIZE || term->column == TM_COLUMN_SIZE_BUCKET;
-}
-
-/* The least size, up to TM_NONE, for which the column's value is above `value`. */
-static guint32 least_size_above(TmColumn column, gint64 value)
-{
-    value = CLAMP(value, -1, TM_NONE);
-    if (column == TM_COLUMN_SIZE_BUCKET && value > 0)
-        value = tm_bucket_end(tm_bucket_number(value + 1) - 1);
-    return MIN(value + 1, TM_NONE);
-}
-
-/* Sizes lie below the term's numbers, within them, or above. It holds for one of those three parts,
- * or for all but one. */
-static void find_size_intervals(TmMatcher *matcher)
+static void prepare_tests(TmMatcher *matcher, const TmTable *table, TmKind kind)
 {
     for (gsize i = 0; i < matcher->operands.len; i++)
-        find_size_intervals(matcher->operands.data[i]);
-    if (!is_about_sizes(matcher))
-        return;
-
-    const TmFilter *term = matcher->term;
-    guint32 starts[] = {0, least_size_above(matcher->column, MAX(term->low, 0) - 1),
-                        least_size_above(matcher->column, term->high), TM_NONE};
-    int n_holding = 0;
-    for (int order = -1; order <= 1; order++)
-        n_holding += tm_term_matches_order(term, order);
-    matcher->holds_outside = n_holding > 1;
-    for (int order = -1; order <= 1; order++) {
-        if (tm_term_matches_order(term, order) != matcher->holds_outside) {
-            matcher->sizes_from = starts[order + 1];
-            matcher->sizes_to = starts[order + 2];
-        }
-    }
+        prepare_tests(matcher->operands.data[i], table, kind);
+    if (matcher->kind == TM_FILTER_TERM)
+        matcher->row_test = tm_row_test_new(matcher->term, table, kind);
 }
 
-gboolean tm_matcher_set_row_terms_aside(TmMatcher *matcher)
+gboolean tm_matcher_set_row_terms_aside(TmMatcher *matcher, const TmTable *table)
 {
     gboolean any = FALSE;
 
     if (!tm_matcher_depends(matcher, TM_BY_ROW))
         return FALSE;
-    if (matcher->kind != TM_FILTER_AND) {
-        matcher->is_aside = !matcher->varies_by_kind;
-        matcher->dependences *= !matcher->is_aside;
-        find_size_intervals(matcher);
-        return matcher->is_aside;
+    if (matcher->kind == TM_FILTER_AND) {
+        matcher->dependences = 0;
+        for (gsize i = 0; i < matcher->operands.len; i++) {
+            any |= tm_matcher_set_row_terms_aside(matcher->operands.data[i], table);
+            matcher->dependences |= matcher->operands.data[i]->dependences;
+        }
+        return any;
     }
+    if (!matcher->varies_by_kind)
+        matcher->aside = TM_ALL_KINDS;
+    else if (matcher->column == TM_COLUMN_IMPACTING_SIZE)
+        matcher->aside = tm_row_test_kinds(matcher->term);
+    if (!matcher->aside)
+        return FALSE;
     matcher->dependences = 0;
-    for (gsize i = 0; i < matcher->operands.len; i++) {
-        any |= tm_matcher_set_row_terms_aside(matcher->operands.data[i]);
-        matcher->dependences |= matcher->operands.data[i]->dependences;
-    }
-    return any;
+    prepare_tests(matcher, table, __builtin_ctz(matcher->aside));
+    return TRUE;
 }
 
-/* Up to 64 neighbouring rows. */
 typedef struct {
     const TmTable *table;
-    guint32 first;
-    guint count;
+    TmRowWord word;
+    TmKind kind;
 } Rows;
 
-/* Settles all but the sizes that are too large for their column, which it leaves in `open`. */
-TM_VECTORIZED static guint64 test_sizes(const TmMatcher *term, const Rows *rows, guint64 *open)
-{
-    const guint32 *sizes = &rows->table->size.data[rows->first];
-    guint64 inside = term->sizes_from < term->sizes_to
-                         ? tm_bits_between(sizes, rows->count, term->sizes_from, term->sizes_to - 1)
-                         : 0;
-    guint64 holding = (term->holds_outside ? ~inside : inside) & *open;
-
-    *open &=
-        rows->table->huge_sizes.len ? tm_bits_between(sizes, rows->count, TM_NONE, TM_NONE) : 0;
-    return holding & ~*open;
-}
-
-/* Those of the `open` rows for which a matcher holds that does not vary by kind. */
+/* Those of the `open` rows for which it holds. */
 static guint64 test_rows(const TmMatcher *matcher, const Rows *rows, guint64 open)
 {
     guint64 holding = 0;
 
     switch (matcher->kind) {
     case TM_FILTER_TERM:
-        if (is_about_sizes(matcher))
-            holding = test_sizes(matcher, rows, &open);
+        if (matcher->row_test)
+            holding = tm_row_test_run(matcher->row_test, rows->word, &open);
         for (; open; open &= open - 1) {
-            guint32 row = rows->first + __builtin_ctzll(open);
-            if (tm_term_holds(matcher, (TmSubject){rows->table->site.data[row], row}))
+            guint32 row = rows->word.first + __builtin_ctzll(open);
+            if (tm_term_holds(matcher, (TmSubject){rows->table->site.data[row], row, rows->kind}))
                 holding |= open & -open;
         }
         return holding;
@@ -112,12 +72,13 @@ static guint64 test_rows(const TmMatcher *matcher, const Rows *rows, guint64 ope
     }
 }
 
-static guint64 test_aside(const TmMatcher *matcher, const Rows *rows, guint64 open)
+static guint64 test_aside(const TmMatcher *matcher, const TmTable *table, TmRowWord word,
+                          guint64 open)
 {
-    if (matcher->is_aside)
-        return test_rows(matcher, rows, open);
+    if (matcher->aside)
+        return test_rows(matcher, &(Rows){table, word, __builtin_ctz(matcher->aside)}, open);
     for (gsize i = 0; matcher->kind == TM_FILTER_AND && i < matcher->operands.len; i++)
-        open = test_aside(matcher->operands.data[i], rows, open);
+        open = test_aside(matcher->operands.data[i], table, word, open);
     return open;
 }
 
@@ -138,8 +99,8 @@ static void mask_part(guint task, gpointer data)
     if (g_cancellable_is_cancelled(job->cancellable))
         return;
     for (gsize i = tm_share(n_words, task, N_TASKS); i < end; i++) {
-        Rows rows = {job->table, i * 64, MIN(64, n_rows - i * 64)};
-        job->mask[i] = test_aside(job->matcher, &rows, tm_low_bits(rows.count));
+        TmRowWord word = {i * 64, MIN(64, n_rows - i * 64)};
+        job->mask[i] = test_aside(job->matcher, job->table, word, tm_low_bits(word.count));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/parallel.h"
 
 /* The most bits that values share as one number, each of which starts at a whole byte. */
@@ -84,20 +85,35 @@ void tm_packed_commit(TmPacked *column, gsize n_values)
         memcpy(column->tail, values, column->len % TM_PACKED_BLOCK * sizeof *values);
 }
 
-static inline gint64 value_at(const TmPacked *column, gsize index)
+static inline gint64 unpack(const guint8 *bits, TmPackedBlock block, gsize index)
 {
-    if (index / TM_PACKED_BLOCK == column->blocks.len)
-        return column->tail[index % TM_PACKED_BLOCK];
-
-    TmPackedBlock block = column->blocks.data[index / TM_PACKED_BLOCK];
     if (!block.width)
         return block.base;
 
     gsize bit = index % TM_PACKED_BLOCK * block.width;
-    guint64 word;
-    memcpy(&word, column->bits.data + block.offset + bit / 8, sizeof word);
-    word = GUINT64_FROM_LE(word) >> (bit % 8) & G_MAXUINT64 >> (64 - block.width);
+    guint64 word =
+        tm_load_word(bits + block.offset + bit / 8) >> (bit % 8) & tm_low_bits(block.width);
     return (gint64)((guint64)block.base + (word << block.shift));
+}
+
+static inline gint64 value_at(const TmPacked *column, gsize index)
+{
+    if (index / TM_PACKED_BLOCK == column->blocks.len)
+        return column->tail[index % TM_PACKED_BLOCK];
+    return unpack(column->bits.data, column->blocks.data[index / TM_PACKED_BLOCK], index);
+}
+
+TM_VECTORIZED void tm_packed_read(const TmPacked *column, gsize first, gsize count,
+                                  gint64 *restrict values)
+{
+    if (first / TM_PACKED_BLOCK == column->blocks.len) {
+        memcpy(values, &column->tail[first % TM_PACKED_BLOCK], count * sizeof *values);
+        return;
+    }
+
+    TmPackedBlock block = column->blocks.data[first / TM_PACKED_BLOCK];
+    for (gsize i = 0; i < count; i++)
+        values[i] = unpack(column->bits.data, block, first + i);
 }
 
 gint64 tm_packed_get(const TmPacked *column, gsize index)

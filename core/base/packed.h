@@ -41,6 +41,9 @@ static inline void tm_packed_push(TmPacked *column, gint64 value)
 
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
+/* The values must lie in one block. */
+void tm_packed_read(const TmPacked *column, gsize first, gsize count, gint64 *values);
+
 /* For each limit, how many values of an ascending column are less. Many at once take little longer
  * than one, since their cache misses overlap. */
 void tm_packed_count_below(const TmPacked *column, const gint64 *limits, gsize n_limits,

@@ -6,6 +6,22 @@ from bench.measure import compare, median, python_ast, row, seconds_text
 from bench.queries import Figures, group_by, time_duckdb, time_queries
 from support.paths import CLI
 
+# As time-queries.c has them, and in SQL.
+KEYS = {
+    "stack": ("stack, type, thread", "stack, thread"),
+    "function": ("function, type", "function"),
+    "size": ("size bucket, type, stack", "ceil(log2(size + 1)), stack"),
+    "address": ("address, type", "address"),
+}
+FILTERS = {
+    "frame": ("a frame that most stacks have", "true"),
+    "size": ("size above 64", "size > 64"),
+    "lifetime": ("lifetime above 1 ms", "ended - began > 1000000"),
+    "time": ("allocated in the first 2 s", "began < 2000000000"),
+    "impact": ("impacting size above 64", "size > 64 and began >= {start} and ended >= {end}"),
+    "address": ("one address", "address = 4096"),
+}
+
 
 def beside_duckdb(ours: Figures) -> None:
     if not shutil.which("duckdb"):
@@ -15,12 +31,11 @@ def beside_duckdb(ours: Figures) -> None:
     works = {
         "jump table": ("Regroup after a jump", 10, [group_by("process, stack", span) for span in ours.ranges["jump"]]),
         "pan table": ("Regroup after a 1% pan", 100, [group_by("process, stack", span) for span in ours.ranges["pan"]]),
-        "keys by stack": ("New keys: stack, type, thread", 2, [group_by("stack, thread", last)] * 5),
-        "keys by function": ("New keys: function, type", 2, [group_by("function", last)] * 5),
-        "keys by size": ("New keys: size bucket, type, stack", 2, [group_by("ceil(log2(size + 1)), stack", last)] * 5),
-        "filter by frame": ("New filter: a frame that most stacks have", 2, [group_by("process, stack", last)] * 5),
-        "filter by size": ("New filter: size above 64", 2, [group_by("process, stack", last, "size > 64")] * 5),
     }
+    for name, (work, keys) in KEYS.items():
+        works[f"keys by {name}"] = (f"New keys: {work}", 2, [group_by(keys, last)] * 5)
+    for name, (work, condition) in FILTERS.items():
+        works[f"filter by {name}"] = (f"New filter: {work}", 2, [group_by("process, stack", last, condition)] * 5)
     peer = time_duckdb(python_ast("tidemark"), {name: queries for name, (_, _, queries) in works.items()})
     for name, (work, target, _) in works.items():
         compare(work, ours[name], "DuckDB", peer[name], target)

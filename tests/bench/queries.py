@@ -12,7 +12,7 @@ from bench.measure import DATA, cap_memory
 from support.paths import BUILD
 
 TIME_QUERIES = BUILD / "tests" / "bench" / "time-queries"
-COLUMNS = "process int, thread int, stack int, function int, size bigint, began bigint, ended bigint"
+COLUMNS = "process int, thread int, stack int, function int, size bigint, began bigint, ended bigint, address bigint"
 Range = tuple[int, int]
 
 
@@ -50,6 +50,7 @@ def time_queries(trace: Path, runs: int = 3) -> Figures:
 def group_by(keys: str, span: Range, condition: str = "true") -> str:
     """A regrouping in SQL. Its groups are summed up once more, so that none has to be printed or stored."""
     start, end = span
+    condition = condition.format(start=start, end=end)
     return f"""select count(*), max(n), max(impact), max(bytes) from (
         select {keys}, (began < {start})::int + (ended >= {end})::int as impacting_type, count(*) as n,
             sum(size * ((ended >= {end})::int - (began < {start})::int)) as impact, sum(size) as bytes

@@ -106,17 +106,26 @@ static void time_view(Bench *bench, const char *name, const char *keys, TmFilter
     g_clear_pointer(&view->filter, tm_filter_unref);
 }
 
+static void time_filter(Bench *bench, const char *name, TmColumn column, TmOperator op,
+                        const char *text)
+{
+    time_view(bench, name, NULL, tm_filter_term(column, op, text, TM_CASE_PREFERRED, NULL),
+              TM_STACKS_TOP_DOWN);
+}
+
 static void time_views(Bench *bench)
 {
     time_view(bench, "keys by function", "function,impacting-type", NULL, TM_STACKS_TOP_DOWN);
     time_view(bench, "keys by stack", "stack,impacting-type,thread", NULL, TM_STACKS_TOP_DOWN);
     time_view(bench, "keys by size", "size-bucket,impacting-type,stack", NULL, TM_STACKS_TOP_DOWN);
-    time_view(bench, "filter by frame", NULL,
-              tm_filter_term(TM_COLUMN_STACK, TM_CONTAINS, "_", TM_CASE_PREFERRED, NULL),
-              TM_STACKS_TOP_DOWN);
-    time_view(bench, "filter by size", NULL,
-              tm_filter_term(TM_COLUMN_SIZE, TM_GREATER, "64", TM_CASE_EXACT, NULL),
-              TM_STACKS_TOP_DOWN);
+    time_view(bench, "keys by source", "source,impacting-type", NULL, TM_STACKS_TOP_DOWN);
+    time_view(bench, "keys by address", "address,impacting-type", NULL, TM_STACKS_TOP_DOWN);
+    time_filter(bench, "filter by frame", TM_COLUMN_STACK, TM_CONTAINS, "_");
+    time_filter(bench, "filter by size", TM_COLUMN_SIZE, TM_GREATER, "64");
+    time_filter(bench, "filter by lifetime", TM_COLUMN_LIFETIME, TM_GREATER, "1ms");
+    time_filter(bench, "filter by time", TM_COLUMN_ALLOC_TIME, TM_LESS, "2s");
+    time_filter(bench, "filter by address", TM_COLUMN_ADDRESS, TM_EQUAL, "0x1000");
+    time_filter(bench, "filter by impact", TM_COLUMN_IMPACTING_SIZE, TM_GREATER, "64");
     time_view(bench, "invert stacks", NULL, NULL, TM_STACKS_INVERTED);
 }
 
@@ -161,11 +170,13 @@ static int write_lifetimes(TmTrace *trace, const char *path)
     for (guint32 row = 0; out && row < tm_table_n_rows(heap); row++) {
         const TmOrigin *origin = tm_table_site_origin(heap, heap->site.data[row]);
         guint32 stack = calls->node_of_site[TM_TABLE_HEAP].data[heap->site.data[row]];
-        fprintf(out, "%u,%u,%u,%u,%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT "\n",
+        fprintf(out,
+                "%u,%u,%u,%u,%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT
+                ",%" G_GINT64_FORMAT "\n",
                 origin->process, origin->thread, stack,
                 calls->frames.data[calls->tree->label.data[stack]].function,
                 tm_table_size(heap, row), tm_table_alloc_time(heap, row),
-                tm_table_free_time(heap, row));
+                tm_table_free_time(heap, row), tm_packed_get(&heap->address, row));
     }
     return out && fclose(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -263,7 +263,7 @@ static TmFilter *effective_filter(const TmPivot *pivot)
 /* Returns the matcher, if some of it is left for tm_pivot_split_rows(). */
 static const TmMatcher *mask_rows(TmPivot *pivot, TmMatcher *matcher, GCancellable *cancellable)
 {
-    if (tm_matcher_set_row_terms_aside(matcher)) {
+    if (tm_matcher_set_row_terms_aside(matcher, pivot->table)) {
         tm_vector_resize(&pivot->mask, (tm_table_n_rows(pivot->table) + 63) / 64);
         tm_matcher_mask(matcher, pivot->table, pivot->mask.data, cancellable);
     }

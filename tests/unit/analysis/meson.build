@@ -4,4 +4,5 @@ unit_tests += {
   'graph': files('test-graph.c') + analysis_model,
   'inversion': files('test-inversion.c'),
   'pivot': files('test-pivot.c') + analysis_model,
+  'row-mask': files('test-row-mask.c') + analysis_model,
 }

@@ -1,0 +1,72 @@
+/* Filters on numbers, 64 rows at a step, against the same filters one row at a time. */
+#include "analysis/matcher.h"
+#include "analysis/pivot/scan.h"
+#include "model.h"
+
+/* A value that some row has, or one next to it, or one far from all. */
+static TmFilter *random_term(const Model *model, const TmCells *cells, TmColumn column)
+{
+    const TmTable *table = model->trace->tables[TM_TABLE_HEAP];
+    guint32 row = model_below(model, tm_table_n_rows(table));
+    gint64 value = tm_cells_value(
+        cells, column, (TmSubject){table->site.data[row], row, model_below(model, TM_N_KINDS)});
+    TmOperator op = model_below(model, value == TM_NO_VALUE ? 2 : TM_GREATER_OR_EQUAL + 1);
+    g_autoptr(GString) text = g_string_new("");
+
+    if (value != TM_NO_VALUE && model_below(model, 2))
+        value = model_below(model, 8) ? value + model_below(model, 3) - 1
+                                      : ((gint64)model_below(model, 3) - 1) * G_MAXUINT32 * 4096;
+    tm_cells_append(cells, column, value, TM_STYLE_PLAIN, text);
+    return tm_filter_term(column, op, text->str, TM_CASE_EXACT, NULL);
+}
+
+/* Returns whether the filter was set aside. */
+static gboolean check_filter(const TmTable *table, TmCells *cells, const TmFilter *filter)
+{
+    TmView view = {TM_TABLE_HEAP};
+    g_autoptr(TmMatcher) plain = tm_matcher_new(filter, &view, cells);
+    g_autoptr(TmMatcher) masked = tm_matcher_new(filter, &view, cells);
+    g_autofree guint64 *mask = g_new(guint64, tm_table_n_rows(table) / 64 + 1);
+
+    if (!tm_matcher_set_row_terms_aside(masked, table))
+        return FALSE;
+    tm_matcher_mask(masked, table, mask, NULL);
+    for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
+        TmSubject subject = {table->site.data[row], row};
+        g_assert_cmpuint(tm_mask_has(mask, row) ? tm_matcher_kinds(masked, subject) : 0, ==,
+                         tm_matcher_kinds(plain, subject));
+    }
+    return TRUE;
+}
+
+static void test_column(gconstpointer data)
+{
+    TmColumn column = GPOINTER_TO_UINT(data);
+    guint n_checked = 0;
+
+    for (guint32 seed = 0; seed < 40; seed++) {
+        g_autoptr(Model) model = model_new(seed, 1 + seed * 150);
+        g_autoptr(TmCells) cells = tm_cells_new(model->trace, TM_TABLE_HEAP, NULL);
+        for (guint i = 0; i < 30; i++) {
+            g_autoptr(TmFilter) filter = random_term(model, cells, column);
+            n_checked += filter && check_filter(model->trace->tables[TM_TABLE_HEAP], cells, filter);
+        }
+    }
+    g_assert_cmpuint(n_checked, >, 400);
+}
+
+int main(int argc, char **argv)
+{
+    static const TmColumn columns[] = {
+        TM_COLUMN_SIZE,       TM_COLUMN_SIZE_BUCKET,  TM_COLUMN_IMPACTING_SIZE,
+        TM_COLUMN_ALLOC_TIME, TM_COLUMN_FREE_TIME,    TM_COLUMN_LIFETIME,
+        TM_COLUMN_ADDRESS,    TM_COLUMN_LEFT_AT_EXIT,
+    };
+
+    g_test_init(&argc, &argv, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(columns); i++) {
+        g_autofree char *path = g_strconcat("/row-mask/", tm_column_info(columns[i])->name, NULL);
+        g_test_add_data_func(path, GUINT_TO_POINTER(columns[i]), test_column);
+    }
+    return g_test_run();
+}
