@@ -40,7 +40,7 @@ static void gather_children(Draft *draft, guint32 parent, TmOpenFunc open, gpoin
                          ? draft->entries.data[parent].within
                          : parent;
 
-    tm_lines_children(pivot, draft->lines.data[parent], parent, &draft->lines);
+    tm_lines_shown_children(draft->pivot, draft->lines.data[parent], parent, &draft->lines);
     for (gsize i = first; i < draft->lines.len; i++) {
         TmLine line = draft->lines.data[i];
         TmTotals totals = tm_pivot_totals(pivot, &line.group);

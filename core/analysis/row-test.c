@@ -6,7 +6,17 @@
 
 /* Above any size or time, with room to add one to it. */
 #define BEYOND (((gint64)1 << 62) + 1)
-#define ROWS_PER_LIFETIME_BOUND 512
+#define ROWS_PER_RUN 1024
+#define RUNS_PER_TASK 32
+
+/* The free numbers between which a term on lifetimes may hold for a run of rows, and must. */
+enum {
+    MAY_FROM,
+    MAY_TO,
+    MUST_FROM,
+    MUST_TO,
+    N_BOUNDS
+};
 
 /* The numbers from `low` to `high`, or all the others. */
 typedef struct {
@@ -27,7 +37,7 @@ struct _TmRowTest {
     Interval interval;
     Bounds bounds;         /* of sizes, free numbers or rows */
     guint32 n_before;      /* the rows that have no alloc-time */
-    TmIds lifetime_bounds; /* free numbers: by run of rows, where it may and must hold */
+    TmIds lifetime_bounds; /* N_BOUNDS for each run */
 };
 
 /* Numbers lie below the term's, within them, or above. It holds for one of those three parts, or
@@ -98,29 +108,37 @@ static Bounds bounds_of_times(const TmPacked *times, Interval interval)
 }
 
 /* A run of rows began between two times, so most of their lifetimes compare as their ends do. */
-static void bound_lifetimes(TmRowTest *test, Interval lifetimes)
+static void bound_lifetimes(guint task, gpointer data)
 {
+    const TmRowTest *test = data;
     const TmTable *table = test->table;
-    guint32 n_rows = tm_table_n_rows(table);
+    Interval lifetimes = clamp_interval(test->interval);
+    gsize first = (gsize)task * RUNS_PER_TASK;
+    gsize n_runs = MIN(RUNS_PER_TASK, test->lifetime_bounds.len / N_BOUNDS - first);
+    TmTime ends[RUNS_PER_TASK * N_BOUNDS];
 
-    for (gsize row = 0; row < n_rows; row += ROWS_PER_LIFETIME_BOUND) {
-        TmTime first = tm_table_alloc_time(table, row);
-        TmTime last = tm_table_alloc_time(table, MIN(row + ROWS_PER_LIFETIME_BOUND, n_rows) - 1);
-        TmTime ends[] = {MAX(first, 0) + lifetimes.low, MAX(last, 0) + lifetimes.high + 1,
-                         MAX(last, 0) + lifetimes.low, MAX(first, 0) + lifetimes.high + 1};
+    for (gsize i = 0; i < n_runs; i++) {
+        gsize row = (first + i) * ROWS_PER_RUN;
+        TmTime earliest = tm_table_alloc_time(table, row);
+        TmTime latest =
+            tm_table_alloc_time(table, MIN(row + ROWS_PER_RUN, tm_table_n_rows(table)) - 1);
+        TmTime *end = &ends[i * N_BOUNDS];
+        end[MAY_FROM] = MAX(earliest, 0) + lifetimes.low;
+        end[MAY_TO] = MAX(latest, 0) + lifetimes.high + 1;
+        end[MUST_FROM] = MAX(latest, 0) + lifetimes.low;
+        end[MUST_TO] = MAX(earliest, 0) + lifetimes.high + 1;
         /* An end before the trace's start counts as 0. */
-        for (guint i = 0; i < G_N_ELEMENTS(ends); i++)
-            ends[i] = ends[i] > 0 ? ends[i] : G_MININT64;
-        tm_vector_reserve(&test->lifetime_bounds, test->lifetime_bounds.len + G_N_ELEMENTS(ends));
-        tm_packed_count_below(&table->free_time, ends, G_N_ELEMENTS(ends),
-                              &test->lifetime_bounds.data[test->lifetime_bounds.len]);
-        test->lifetime_bounds.len += G_N_ELEMENTS(ends);
+        for (guint bound = 0; bound < N_BOUNDS; bound++)
+            end[bound] = end[bound] > 0 ? end[bound] : G_MININT64;
     }
+    tm_packed_count_below(&table->free_time, ends, n_runs * N_BOUNDS,
+                          &test->lifetime_bounds.data[first * N_BOUNDS]);
 }
 
 TmRowTest *tm_row_test_new(const TmFilter *term, const TmTable *table, TmKind kind)
 {
     TmRowTest test = {table, term->column, interval_of(term)};
+    gsize n_runs = (tm_table_n_rows(table) + ROWS_PER_RUN - 1) / ROWS_PER_RUN;
 
     switch (term->column) {
     case TM_COLUMN_SIZE:
@@ -141,7 +159,8 @@ TmRowTest *tm_row_test_new(const TmFilter *term, const TmTable *table, TmKind ki
         test.bounds = bounds_of_times(&table->free_time, clamp_interval(test.interval));
         break;
     case TM_COLUMN_LIFETIME:
-        bound_lifetimes(&test, clamp_interval(test.interval));
+        tm_vector_resize(&test.lifetime_bounds, n_runs * N_BOUNDS);
+        tm_parallel((n_runs + RUNS_PER_TASK - 1) / RUNS_PER_TASK, bound_lifetimes, &test);
         break;
     case TM_COLUMN_ADDRESS:
         break;
@@ -208,9 +227,9 @@ TM_VECTORIZED guint64 tm_row_test_run(const TmRowTest *test, TmRowWord rows, gui
     } else {
         if (test->column == TM_COLUMN_LIFETIME) {
             const guint32 *bounds =
-                &test->lifetime_bounds.data[(gsize)rows.first / ROWS_PER_LIFETIME_BOUND * 4];
-            inside = within(&table->free_number, rows, bounds[2], bounds[3]);
-            unsure = within(&table->free_number, rows, bounds[0], bounds[1]) & ~inside;
+                &test->lifetime_bounds.data[(gsize)rows.first / ROWS_PER_RUN * N_BOUNDS];
+            inside = within(&table->free_number, rows, bounds[MUST_FROM], bounds[MUST_TO]);
+            unsure = within(&table->free_number, rows, bounds[MAY_FROM], bounds[MAY_TO]) & ~inside;
         } else {
             inside = within(&table->free_number, rows, test->bounds.from, test->bounds.to);
         }

@@ -19,7 +19,7 @@ FILTERS = {
     "lifetime": ("lifetime above 1 ms", "ended - began > 1000000"),
     "time": ("allocated in the first 2 s", "began < 2000000000"),
     "impact": ("impacting size above 64", "size > 64 and began >= {start} and ended >= {end}"),
-    "address": ("one address", "address = 4096"),
+    "address": ("one address", "address = getvariable('middle')"),
 }
 
 

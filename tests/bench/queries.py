@@ -13,6 +13,7 @@ from support.paths import BUILD
 
 TIME_QUERIES = BUILD / "tests" / "bench" / "time-queries"
 COLUMNS = "process int, thread int, stack int, function int, size bigint, began bigint, ended bigint, address bigint"
+MIDDLE = "set variable middle = (from lifetimes select address where rowid = (from lifetimes select count(*) // 2));"
 Range = tuple[int, int]
 
 
@@ -62,7 +63,7 @@ def time_duckdb(trace: Path, queries: dict[str, list[str]]) -> dict[str, float]:
     with tempfile.TemporaryDirectory(dir=DATA) as folder:
         rows = Path(folder) / "lifetimes.csv"
         subprocess.run([TIME_QUERIES, trace, rows], check=True)
-        script = [f"create table lifetimes ({COLUMNS}); copy lifetimes from 'lifetimes.csv';", ".timer on"]
+        script = [f"create table lifetimes ({COLUMNS}); copy lifetimes from 'lifetimes.csv';", MIDDLE, ".timer on"]
         script += [query for group in queries.values() for query in group]
         output = subprocess.check_output(
             ["duckdb", "-bail"], input="\n".join(script), text=True, cwd=folder, preexec_fn=cap_memory, timeout=900

@@ -115,6 +115,10 @@ static void time_filter(Bench *bench, const char *name, TmColumn column, TmOpera
 
 static void time_views(Bench *bench)
 {
+    const TmTable *heap = bench->trace->tables[TM_TABLE_HEAP];
+    g_autofree char *address = g_strdup_printf(
+        "%" G_GINT64_FORMAT, tm_packed_get(&heap->address, tm_table_n_rows(heap) / 2));
+
     time_view(bench, "keys by function", "function,impacting-type", NULL, TM_STACKS_TOP_DOWN);
     time_view(bench, "keys by stack", "stack,impacting-type,thread", NULL, TM_STACKS_TOP_DOWN);
     time_view(bench, "keys by size", "size-bucket,impacting-type,stack", NULL, TM_STACKS_TOP_DOWN);
@@ -124,7 +128,7 @@ static void time_views(Bench *bench)
     time_filter(bench, "filter by size", TM_COLUMN_SIZE, TM_GREATER, "64");
     time_filter(bench, "filter by lifetime", TM_COLUMN_LIFETIME, TM_GREATER, "1ms");
     time_filter(bench, "filter by time", TM_COLUMN_ALLOC_TIME, TM_LESS, "2s");
-    time_filter(bench, "filter by address", TM_COLUMN_ADDRESS, TM_EQUAL, "0x1000");
+    time_filter(bench, "filter by address", TM_COLUMN_ADDRESS, TM_EQUAL, address);
     time_filter(bench, "filter by impact", TM_COLUMN_IMPACTING_SIZE, TM_GREATER, "64");
     time_view(bench, "invert stacks", NULL, NULL, TM_STACKS_INVERTED);
 }

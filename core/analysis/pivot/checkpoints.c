@@ -86,12 +86,24 @@ static void clear_segments(TmCheckpoints *checkpoints)
     checkpoints->n_segments = 0;
 }
 
+/* In events that a move passes over: one that is masked out still costs a little. */
+TM_VECTORIZED static gsize cost_of_crossing(const TmTable *table, const guint64 *mask)
+{
+    gsize n_events = tm_edge_event(tm_table_end(table));
+    gsize n_kept = 0;
+
+    for (gsize i = 0, n = (tm_table_n_rows(table) + 63) / 64; mask && i < n; i++)
+        n_kept += __builtin_popcountll(mask[i]);
+    return mask ? MIN(n_events, n_events / 8 + 3 * n_kept) : n_events;
+}
+
 TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask)
 {
     TmCheckpoints *checkpoints = g_new(TmCheckpoints, 1);
     Search search = {checkpoints};
     gsize n_events = tm_edge_event(tm_table_end(classes->table));
-    guint n = MIN(n_events / spacing(tm_classes_count(classes)), TM_MAX_SEGMENTS);
+    guint n = MIN(cost_of_crossing(classes->table, mask) / spacing(tm_classes_count(classes)),
+                  TM_MAX_SEGMENTS);
     TmEdge *edges = checkpoints->edges;
 
     *checkpoints = (TmCheckpoints){classes, mask, n, .lowest = 1};

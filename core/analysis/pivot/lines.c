@@ -2,6 +2,8 @@
 
 #include "analysis/pivot/private.h"
 
+#define MAX_KNOWN_LINES 50000
+
 /* FNV-1a. Ids are saved with a trace's state, so they come from names, never from enum values. */
 static guint64 hash_text(guint64 hash, const char *text)
 {
@@ -43,6 +45,33 @@ void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLine
                        });
     }
     tm_vector_clear(&groups);
+}
+
+void tm_lines_shown_children(TmPivot *pivot, TmLine line, guint32 parent, TmLines *children)
+{
+    TmLines *known = &pivot->known_lines;
+    guint32 first = tm_int_map_get(&pivot->first_known_child, line.id);
+    gsize start = children->len;
+
+    /* A known line's `parent` tells how many siblings there are from it on. */
+    for (guint32 i = 0; first != TM_NONE && i < known->data[first].parent; i++) {
+        tm_vector_push(children, known->data[first + i]);
+        children->data[start + i].parent = parent;
+    }
+    if (first != TM_NONE)
+        return;
+    tm_lines_children(pivot, line, parent, children);
+    if (children->len == start || children->len - start > MAX_KNOWN_LINES)
+        return;
+    if (known->len > MAX_KNOWN_LINES) {
+        known->len = 0;
+        tm_int_map_clear(&pivot->first_known_child);
+    }
+    tm_int_map_put(&pivot->first_known_child, line.id, known->len);
+    for (gsize i = start; i < children->len; i++) {
+        tm_vector_push(known, children->data[i]);
+        known->data[known->len - 1].parent = children->len - i;
+    }
 }
 
 void tm_lines_in_sight(const TmPivot *pivot, const TmIdSet *expanded, TmLines *lines)

@@ -11,6 +11,9 @@ TmLine tm_lines_root(const TmPivot *pivot);
 /* Appends a line for each group under `line`, empty ones too, with `parent` as given. */
 void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLines *children);
 
+/* The same for the lines that show, which come up again with each range: the pivot keeps them. */
+void tm_lines_shown_children(TmPivot *pivot, TmLine line, guint32 parent, TmLines *children);
+
 /* The root, then every line whose ancestors are all in `expanded`, whatever the range. Parents come
  * first, and siblings are neighbours. */
 void tm_lines_in_sight(const TmPivot *pivot, const TmIdSet *expanded, TmLines *lines);

@@ -6,6 +6,7 @@
 #include "analysis/pivot/checkpoints.h"
 #include "analysis/pivot/corner.h"
 #include "analysis/pivot/key-tree.h"
+#include "analysis/pivot/lines.h"
 #include "analysis/pivot/scan.h"
 
 /* Where a class counts. No kinds means that the filter drops it. */
@@ -63,6 +64,8 @@ struct _TmPivot {
     TmGatherer gatherers[(TM_N_CORNERS + 1) / 2];
     TmSums running_totals[TM_MAX_SEGMENTS + 1]; /* see corner.c */
 
+    TmLines known_lines; /* see lines.c */
+    TmIntMap first_known_child;
     GHashTable *row_lists; /* see singles.c */
     TM_VECTOR(TmWeight) weight_before_slot;
 };

@@ -89,21 +89,29 @@ static void classify(const Job *job, Part *part, const guint32 *rows, guint n_ro
 
     for (guint k = 0; k < job->keys.len; k++) {
         Splitter *splitter = &part->splitters[k];
-        guint32 values[BATCH];
+        gint64 values[BATCH];
+        TmPair pairs[BATCH];
+        for (guint i = 0; i < n_rows; i++) {
+            values[i] = refs[i].kinds ? tm_cells_value(pivot->cells, job->keys.items[k],
+                                                       (TmSubject){sites[rows[i]], rows[i]})
+                                      : 0;
+            tm_int_map_prefetch(&splitter->value_ids, values[i]);
+        }
+        /* The value comes first, since most have only one pair, which takes no hashing. */
         for (guint i = 0; i < n_rows; i++)
-            values[i] =
-                refs[i].kinds
-                    ? value_id(splitter, tm_cells_value(pivot->cells, job->keys.items[k],
-                                                        (TmSubject){sites[rows[i]], rows[i]}))
-                    : TM_NONE;
+            pairs[i] = (TmPair){value_id(splitter, values[i]), ids[i]};
+        tm_pairs_prefetch(&splitter->pairs, pairs, n_rows);
         for (guint i = 0; i < n_rows; i++)
-            ids[i] = tm_pairs_intern(&splitter->pairs, ids[i], values[i]);
+            ids[i] = tm_pairs_intern(&splitter->pairs, pairs[i].first, pairs[i].second);
     }
 
+    /* 0 is kept for the rows that are dropped, which may be most. */
+    TmPair classes[BATCH];
+    for (guint i = 0; i < n_rows; i++)
+        classes[i] = (TmPair){(ids[i] + 1) * (refs[i].kinds != 0), refs[i].kinds};
+    tm_pairs_prefetch(&part->classes, classes, n_rows);
     for (guint i = 0; i < n_rows; i++) {
-        /* 0 is kept for the rows that are dropped, which may be most. */
-        ids[i] =
-            tm_pairs_intern(&part->classes, (ids[i] + 1) * (refs[i].kinds != 0), refs[i].kinds);
+        ids[i] = tm_pairs_intern(&part->classes, classes[i].first, classes[i].second);
         if (G_UNLIKELY(ids[i] == part->refs.len)) {
             tm_vector_push(&part->refs, refs[i]);
             tm_vector_push(&part->first_rows, rows[i]);
