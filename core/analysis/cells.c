@@ -105,7 +105,7 @@ static gint64 row_value(const TmCells *cells, TmColumn column, TmSubject subject
     }
 }
 
-static gint64 origin_value(const TmCells *cells, TmColumn column, guint32 id)
+gint64 tm_cells_origin_value(const TmCells *cells, TmColumn column, guint32 id)
 {
     const TmOrigin *origin = &cells->table->origins.data[id];
 
@@ -127,7 +127,7 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
                                              : subject.site];
     }
     if (column == TM_COLUMN_PID || column == TM_COLUMN_THREAD)
-        return origin_value(cells, column, table->sites.items.data[subject.site].second);
+        return tm_cells_origin_value(cells, column, table->sites.items.data[subject.site].second);
     if (subject.row != TM_NONE)
         return row_value(cells, column, subject);
     return column == TM_COLUMN_SIZE_BUCKET ? tm_bucket_end(subject.bucket) : TM_NO_VALUE;
@@ -136,7 +136,7 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject)
 gboolean tm_cells_is_constant(const TmCells *cells, TmColumn column)
 {
     for (guint32 origin = 1; origin < cells->table->origins.len; origin++)
-        if (origin_value(cells, column, origin) != origin_value(cells, column, 0))
+        if (tm_cells_origin_value(cells, column, origin) != tm_cells_origin_value(cells, column, 0))
             return FALSE;
     return TRUE;
 }

@@ -46,6 +46,9 @@ void tm_cells_prepare(TmCells *cells, TmColumn column);
 /* Text is an id in tm_cells_texts(), and a stack or path tree is a node of tm_cells_tree(). */
 gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject);
 
+/* For a column that depends on the origin. */
+gint64 tm_cells_origin_value(const TmCells *cells, TmColumn column, guint32 id);
+
 /* Whether a column that depends on the origin has one value throughout. */
 gboolean tm_cells_is_constant(const TmCells *cells, TmColumn column);
 

@@ -19,10 +19,10 @@ static gboolean same_keys(const TmPivot *pivot, TmSubject a, TmSubject b)
     /* The last key differs most often. */
     for (guint level = pivot->view.keys.len; level-- > 0;) {
         TmColumn key = pivot->view.keys.items[level];
-        if (key == tree->column
-                ? tm_key_tree_node(tree, pivot->cells, a.site) !=
-                      tm_key_tree_node(tree, pivot->cells, b.site)
-                : tm_cells_value(pivot->cells, key, a) != tm_cells_value(pivot->cells, key, b))
+        gint64 left = tm_cells_value(pivot->cells, key, a);
+        gint64 right = tm_cells_value(pivot->cells, key, b);
+        if (key == tree->column ? tm_key_tree_node(tree, left) != tm_key_tree_node(tree, right)
+                                : left != right)
             return FALSE;
     }
     return TRUE;

@@ -5,13 +5,14 @@
 static guint32 frames_below(const TmPivot *pivot, const TmGroup *frame, guint32 site)
 {
     const TmKeyTree *keys = &pivot->key_tree;
-    guint32 node = tm_key_tree_node(keys, pivot->cells, site);
+    guint32 call = tm_cells_value(pivot->cells, TM_COLUMN_STACK, (TmSubject){site, TM_NONE});
+    guint32 node = tm_key_tree_node(keys, call);
     guint32 top = frame->place;
     guint32 n_frames = 0;
 
     if (keys->inversion) {
         top = node;
-        node = tm_cells_value(pivot->cells, TM_COLUMN_STACK, (TmSubject){site, TM_NONE});
+        node = call;
         n_frames = frame->place - 1;
     }
     for (; node != top; node = keys->tree->parent.data[node])

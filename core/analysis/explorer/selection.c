@@ -22,7 +22,9 @@ static gboolean site_has_frames(const TmPivot *pivot, guint32 site, const TmGrou
                                 const TmIds *labels, gboolean whole)
 {
     const TmTree *tree = pivot->key_tree.tree;
-    guint32 node = tm_key_tree_node(&pivot->key_tree, pivot->cells, site);
+    guint32 node =
+        tm_key_tree_node(&pivot->key_tree, tm_cells_value(pivot->cells, pivot->key_tree.column,
+                                                          (TmSubject){site, TM_NONE}));
 
     if (node == TM_NONE)
         return FALSE;

@@ -46,7 +46,7 @@ TmClasses *tm_classes_split_by_bucket(const TmClasses *old)
             occurring |= job.occurring[part].data[id];
         classes->buckets.data[id] = (TmBuckets){occurring, tm_classes_count(classes)};
         for (; occurring; occurring &= occurring - 1) {
-            tm_vector_push(&classes->firsts, old->firsts.data[id]);
+            tm_classes_add(classes, old->firsts.data[id], old, id);
             tm_vector_push(&classes->bucket_numbers, __builtin_ctzll(occurring));
         }
     }

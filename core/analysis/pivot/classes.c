@@ -3,58 +3,45 @@
 #include "analysis/calls.h"
 #include "base/parallel.h"
 
-static inline TmClasses *number_sites(const TmTable *table, const TmIds *groups, TmSiteFunc value,
-                                      gconstpointer data)
+/* By a counting sort, which leaves each pair's new number in its first. */
+static void number_by_node(TmClasses *classes, TmPairs *pairs, guint32 n_nodes)
 {
-    TmClasses *classes = g_new0(TmClasses, 1);
-    g_auto(TmPairs) pairs = {};
-
-    classes->table = table;
-    tm_vector_resize(&classes->of_site, groups->len);
-    for (guint32 site = 0; site < groups->len; site++) {
-        classes->of_site.data[site] =
-            tm_pairs_intern(&pairs, groups->data[site], value(site, data));
-        if (pairs.items.len > classes->firsts.len)
-            tm_vector_push(&classes->firsts, site);
-    }
-    return classes;
-}
-
-static guint32 origin_of(guint32 site, gconstpointer table)
-{
-    return ((const TmTable *)table)->sites.items.data[site].second;
-}
-
-/* A counting sort. Most views then find their classes in order already. */
-static void order_by_node(TmClasses *classes, const guint32 *node_of_site, guint32 n_nodes)
-{
-    g_auto(TmIds) firsts = classes->firsts;
     g_auto(TmIds) places = {};
 
-    classes->firsts = (TmIds){};
-    tm_vector_resize(&classes->firsts, firsts.len);
+    tm_vector_resize(&classes->nodes, pairs->items.len);
+    tm_vector_resize(&classes->origins, pairs->items.len);
     tm_vector_resize(&places, (gsize)n_nodes + 1);
-    for (gsize i = 0; i < firsts.len; i++)
-        places.data[node_of_site[firsts.data[i]] + 1]++;
+    for (gsize i = 0; i < pairs->items.len; i++)
+        places.data[pairs->items.data[i].first + 1]++;
     for (guint32 node = 0; node < n_nodes; node++)
         places.data[node + 1] += places.data[node];
-    /* `firsts` is left with each class's new number. */
-    for (gsize i = 0; i < firsts.len; i++) {
-        guint32 site = firsts.data[i];
-        firsts.data[i] = places.data[node_of_site[site]]++;
-        classes->firsts.data[firsts.data[i]] = site;
+    for (TmPair *pair = pairs->items.data; pair < pairs->items.data + pairs->items.len; pair++) {
+        guint32 id = places.data[pair->first]++;
+        classes->nodes.data[id] = pair->first;
+        classes->origins.data[id] = pair->second;
+        pair->first = id;
     }
-    for (gsize site = 0; site < classes->of_site.len; site++)
-        classes->of_site.data[site] = firsts.data[classes->of_site.data[site]];
 }
 
 static gpointer build(TmTrace *trace, guint kind)
 {
-    const TmTable *table = trace->tables[kind];
     const TmCalls *calls = tm_calls_get(trace);
-    TmClasses *classes = number_sites(table, &calls->node_of_site[kind], origin_of, table);
+    const TmTable *table = trace->tables[kind];
+    TmClasses *classes = g_new0(TmClasses, 1);
+    g_auto(TmPairs) pairs = {};
 
-    order_by_node(classes, calls->node_of_site[kind].data, tm_tree_n_nodes(calls->tree));
+    classes->table = table;
+    tm_vector_resize(&classes->of_site, tm_table_n_sites(table));
+    for (guint32 site = 0; site < tm_table_n_sites(table); site++)
+        classes->of_site.data[site] = tm_pairs_intern(&pairs, calls->node_of_site[kind].data[site],
+                                                      table->sites.items.data[site].second);
+    tm_pairs_seal(&pairs);
+    number_by_node(classes, &pairs, tm_tree_n_nodes(calls->tree));
+    tm_vector_resize(&classes->firsts, pairs.items.len);
+    for (guint32 site = tm_table_n_sites(table); site-- > 0;) {
+        classes->of_site.data[site] = pairs.items.data[classes->of_site.data[site]].first;
+        classes->firsts.data[classes->of_site.data[site]] = site;
+    }
     return classes;
 }
 
@@ -68,8 +55,17 @@ const TmClasses *tm_classes_get(TmTrace *trace, TmTableKind table)
 
 TmClasses *tm_classes_split(const TmClasses *classes, TmSiteFunc value, gconstpointer data)
 {
-    TmClasses *split = number_sites(classes->table, &classes->of_site, value, data);
+    TmClasses *split = g_new0(TmClasses, 1);
+    g_auto(TmPairs) pairs = {};
 
+    split->table = classes->table;
+    tm_vector_resize(&split->of_site, classes->of_site.len);
+    for (guint32 site = 0; site < classes->of_site.len; site++) {
+        split->of_site.data[site] =
+            tm_pairs_intern(&pairs, classes->of_site.data[site], value(site, data));
+        if (pairs.items.len > tm_classes_count(split))
+            tm_classes_add(split, site, classes, classes->of_site.data[site]);
+    }
     if (tm_classes_count(split) == tm_classes_count(classes))
         g_clear_pointer(&split, tm_classes_free);
     return split;
@@ -106,5 +102,7 @@ void tm_classes_free(TmClasses *classes)
     tm_vector_clear(&classes->bucket_numbers);
     tm_vector_clear(&classes->of_row);
     tm_vector_clear(&classes->firsts);
+    tm_vector_clear(&classes->nodes);
+    tm_vector_clear(&classes->origins);
     g_free(classes);
 }

@@ -22,6 +22,9 @@ typedef struct {
     /* By class. */
     TmIds firsts; /* one of its sites, or with `of_row` one of its rows */
     TmBytes bucket_numbers;
+    /* What nearly every view asks of every class, so that it need not go through the sites. */
+    TmIds nodes; /* of the call tree */
+    TmIds origins;
 } TmClasses;
 
 /* The shared ones, in the order of the call tree: built on first use, and owned by the trace. */
@@ -31,6 +34,15 @@ typedef guint32 (*TmSiteFunc)(guint32 site, gconstpointer data);
 
 /* Splits classes whose sites have different values. NULL if none has. */
 TmClasses *tm_classes_split(const TmClasses *classes, TmSiteFunc value, gconstpointer data);
+/* Adds a class that lies within one of `old`. */
+static inline void tm_classes_add(TmClasses *classes, guint32 first, const TmClasses *old,
+                                  guint32 old_class)
+{
+    tm_vector_push(&classes->firsts, first);
+    tm_vector_push(&classes->nodes, old->nodes.data[old_class]);
+    tm_vector_push(&classes->origins, old->origins.data[old_class]);
+}
+
 TmClasses *tm_classes_split_by_bucket(const TmClasses *old);
 void tm_classes_free(TmClasses *classes);
 

@@ -22,16 +22,10 @@ typedef struct {
     guint32 place;
 } Probe;
 
-static guint32 slot_node(const TmPivot *pivot, guint32 slot)
-{
-    return tm_key_tree_node(&pivot->key_tree, pivot->cells,
-                            tm_pivot_slot_subject(pivot, slot).site);
-}
-
 /* In an inverted tree: the frame `place` steps out from the innermost, or 0 past the last. */
 static guint32 outward_label(const TmPivot *pivot, guint32 slot, guint32 place)
 {
-    return tm_inversion_label(pivot->key_tree.inversion, slot_node(pivot, slot), place);
+    return tm_inversion_label(pivot->key_tree.inversion, tm_pivot_slot_node(pivot, slot), place);
 }
 
 static gint64 probe_value(const Probe *probe, guint32 slot)
@@ -41,7 +35,7 @@ static gint64 probe_value(const Probe *probe, guint32 slot)
     if (probe->key != pivot->key_tree.column)
         return tm_cells_value(pivot->cells, probe->key, tm_pivot_slot_subject(pivot, slot));
     return pivot->key_tree.inversion ? outward_label(pivot, slot, probe->place)
-                                     : slot_node(pivot, slot);
+                                     : tm_pivot_slot_node(pivot, slot);
 }
 
 /* The first slot of (first, last) whose value is above `most`. Runs are mostly whole or short. */
@@ -108,7 +102,7 @@ static gboolean has_deeper_frames(const TmPivot *pivot, const TmGroup *group)
         return FALSE;
     if (pivot->key_tree.inversion)
         return outward_label(pivot, group->last - 1, group->place) != 0;
-    return slot_node(pivot, group->last - 1) != group->place;
+    return tm_pivot_slot_node(pivot, group->last - 1) != group->place;
 }
 
 gboolean tm_pivot_is_deepest(const TmPivot *pivot, const TmGroup *group)

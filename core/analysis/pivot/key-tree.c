@@ -64,7 +64,7 @@ void tm_key_tree_clear(TmKeyTree *keys)
 
 void tm_key_tree_path(const TmKeyTree *keys, guint32 call, TmIds *labels)
 {
-    guint32 node = keys->node_of_call.len ? keys->node_of_call.data[call] : call;
+    guint32 node = tm_key_tree_node(keys, call);
 
     labels->len = 0;
     do

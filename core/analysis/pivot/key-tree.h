@@ -19,10 +19,8 @@ void tm_key_tree_clear(TmKeyTree *keys);
 /* Sets `labels` to the path of a stack that is not left out, from the top of the tree. */
 void tm_key_tree_path(const TmKeyTree *keys, guint32 call, TmIds *labels);
 
-/* TM_NONE if the site's stack is left out. */
-static inline guint32 tm_key_tree_node(const TmKeyTree *keys, const TmCells *cells, guint32 site)
+/* For a node of the column's own tree; TM_NONE if its stack is left out. */
+static inline guint32 tm_key_tree_node(const TmKeyTree *keys, guint32 node)
 {
-    guint32 node = tm_cells_value(cells, keys->column, (TmSubject){site, TM_NONE});
-
     return keys->node_of_call.len ? keys->node_of_call.data[node] : node;
 }

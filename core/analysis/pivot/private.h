@@ -80,6 +80,22 @@ static inline TmSubject tm_pivot_slot_subject(const TmPivot *pivot, guint32 slot
     return tm_class_subject(pivot->classes, pivot->kept.data[pivot->slot_starts.data[slot]]);
 }
 
+/* A class's node in the key tree; TM_NONE if its stack is left out. */
+static inline guint32 tm_pivot_class_node(const TmPivot *pivot, guint32 class_id)
+{
+    const TmKeyTree *keys = &pivot->key_tree;
+
+    if (keys->column != TM_COLUMN_STACK)
+        return tm_cells_value(pivot->cells, keys->column,
+                              tm_class_subject(pivot->classes, class_id));
+    return tm_key_tree_node(keys, pivot->classes->nodes.data[class_id]);
+}
+
+static inline guint32 tm_pivot_slot_node(const TmPivot *pivot, guint32 slot)
+{
+    return tm_pivot_class_node(pivot, pivot->kept.data[pivot->slot_starts.data[slot]]);
+}
+
 static inline guint tm_pivot_lane(const TmPivot *pivot, TmSlotRef ref)
 {
     return pivot->lane_of_traits[tm_slot_traits(ref)];

@@ -58,15 +58,18 @@ static void add_next_key(Ordering *ordering)
     ordering->n_combinations *= n_values;
 }
 
-static gint64 sort_value(const TmPivot *pivot, TmColumn key, TmSubject subject)
+static inline gint64 sort_value(const TmPivot *pivot, TmColumn key, TmDependence depends,
+                                guint32 class_id)
 {
     const TmKeyTree *tree = &pivot->key_tree;
 
-    if (key != tree->column)
-        return tm_cells_value(pivot->cells, key, subject);
-
-    guint32 node = tm_key_tree_node(tree, pivot->cells, subject.site);
-    return tree->inversion ? tree->inversion->ranks.data[node] : node;
+    if (key == tree->column) {
+        guint32 node = tm_pivot_class_node(pivot, class_id);
+        return tree->inversion ? tree->inversion->ranks.data[node] : node;
+    }
+    if (depends == TM_BY_ORIGIN)
+        return tm_cells_origin_value(pivot->cells, key, pivot->classes->origins.data[class_id]);
+    return tm_cells_value(pivot->cells, key, tm_class_subject(pivot->classes, class_id));
 }
 
 typedef struct {
@@ -79,11 +82,11 @@ static void read_key(guint task, gpointer data)
 {
     const Reading *job = data;
     const TmIds *kept = &job->pivot->kept;
+    TmDependence depends = tm_column_info(job->key)->depends;
     gsize end = tm_share(kept->len, task + 1, N_TASKS);
 
     for (gsize i = tm_share(kept->len, task, N_TASKS); i < end; i++)
-        job->values[kept->data[i]] =
-            sort_value(job->pivot, job->key, tm_class_subject(job->pivot->classes, kept->data[i]));
+        job->values[kept->data[i]] = sort_value(job->pivot, job->key, depends, kept->data[i]);
 }
 
 static gboolean next_key_ascends(const Ordering *ordering)
@@ -208,7 +211,12 @@ static void filter_part(guint task, gpointer data)
 {
     const TmPivot *pivot = ((const Filtering *)data)->pivot;
     const TmMatcher *matcher = ((const Filtering *)data)->matcher;
-    const TmMatcher *site_matcher = tm_matcher_depends(matcher, TM_BY_ROW) ? NULL : matcher;
+    gboolean is_left = tm_matcher_depends(matcher, TM_BY_ROW);
+    gboolean tests_each = !is_left && (tm_matcher_depends(matcher, TM_BY_ORIGIN) ||
+                                       tm_matcher_depends(matcher, TM_BY_FRAMES) ||
+                                       tm_matcher_depends(matcher, TM_BY_SITE));
+    TmKinds kinds =
+        is_left ? TM_ALL_KINDS : tm_matcher_kinds(matcher, tm_class_subject(pivot->classes, 0));
     gboolean by_handle =
         !pivot->view.keys.len || tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
     guint32 n_classes = tm_classes_count(pivot->classes);
@@ -216,22 +224,15 @@ static void filter_part(guint task, gpointer data)
     guint32 end = tm_share(n_classes, task + 1, N_TASKS);
     TmSlotRef *refs = pivot->slot_of_class.data;
 
-    /* A loop of its own, so that its cache misses overlap. */
     for (guint32 id = first; id < end; id++) {
-        const TmOrigin *origin =
-            tm_table_site_origin(pivot->table, tm_class_subject(pivot->classes, id).site);
-        refs[id] =
-            (TmSlotRef){TM_ALL_KINDS, origin->nested != 0, origin->freed_by == TM_FREED_BY_EXIT};
-    }
-    for (guint32 id = first; id < end; id++) {
+        const TmOrigin *origin = &pivot->table->origins.data[pivot->classes->origins.data[id]];
         TmSubject subject = tm_class_subject(pivot->classes, id);
-        refs[id].nested = refs[id].nested && !tm_matcher_picks_heap(matcher, subject);
-        if ((refs[id].nested && !by_handle) ||
-            (pivot->key_tree.node_of_call.len &&
-             tm_key_tree_node(&pivot->key_tree, pivot->cells, subject.site) == TM_NONE))
-            refs[id] = (TmSlotRef){};
-        else if (site_matcher)
-            refs[id].kinds = tm_matcher_kinds(site_matcher, subject);
+        gboolean nested = origin->nested && !tm_matcher_picks_heap(matcher, subject);
+        if ((nested && !by_handle) ||
+            (pivot->key_tree.node_of_call.len && tm_pivot_class_node(pivot, id) == TM_NONE))
+            continue;
+        refs[id] = (TmSlotRef){tests_each ? tm_matcher_kinds(matcher, subject) : kinds, nested,
+                               origin->freed_by == TM_FREED_BY_EXIT};
     }
 }
 

@@ -236,7 +236,8 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancella
         tm_vector_resize(&pivot->slot_of_class, all->refs.len);
         for (gsize i = 0; i < all->refs.len; i++) {
             pivot->slot_of_class.data[i] = all->refs.data[i];
-            tm_vector_push(&job->classes->firsts, all->first_rows.data[i]);
+            tm_classes_add(job->classes, all->first_rows.data[i], pivot->classes,
+                           tm_class_of_row(pivot->classes, all->first_rows.data[i]));
         }
         tm_pivot_take_classes(pivot, job->classes);
     } else {
