@@ -95,7 +95,7 @@ static void add_survivors(TmCorner *corner, const TmPivot *pivot)
 static void add_rows(TmLedger *ledger, const TmPivot *pivot, TmGatherer *gatherer, TmScan *scan,
                      TmScanFunc next, int sign)
 {
-    TmPosting postings[2 * TM_GATHER_ROWS];
+    TmPosting postings[TM_MAX_GATHERED];
 
     while (tm_gather(gatherer, pivot->classes, scan, next)) {
         gsize n_postings = 0;

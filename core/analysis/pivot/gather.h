@@ -1,11 +1,13 @@
-/* Sums a scan's rows by class, a few thousand at a time. Those have ten times fewer classes than
- * rows, so that whatever is done with the sums costs little. */
+/* Sums a scan's rows by class, a few thousand at a time. Those mostly have few classes,
+ * so that whatever is done with the sums costs little. */
 #pragma once
 
 #include "analysis/pivot/classes.h"
 #include "analysis/pivot/scan.h"
 
 #define TM_GATHER_ROWS 4096
+/* A row of 4 GB or more takes a sum of its own. */
+#define TM_MAX_GATHERED (2 * TM_GATHER_ROWS)
 
 typedef struct {
     guint32 class_id;

@@ -47,30 +47,43 @@ void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLine
     tm_vector_clear(&groups);
 }
 
-void tm_lines_shown_children(TmPivot *pivot, TmLine line, guint32 parent, TmLines *children)
+static gboolean same_group(const TmGroup *a, const TmGroup *b)
+{
+    return a->first == b->first && a->last == b->last && a->place == b->place &&
+           a->level == b->level && a->kinds == b->kinds;
+}
+
+/* Known lines lie in runs: a line with the number of its children in `parent`, and then those. */
+static void remember_children(TmPivot *pivot, TmLine line, const TmLines *children, gsize start)
 {
     TmLines *known = &pivot->known_lines;
-    guint32 first = tm_int_map_get(&pivot->first_known_child, line.id);
-    gsize start = children->len;
 
-    /* A known line's `parent` tells how many siblings there are from it on. */
-    for (guint32 i = 0; first != TM_NONE && i < known->data[first].parent; i++) {
-        tm_vector_push(children, known->data[first + i]);
-        children->data[start + i].parent = parent;
-    }
-    if (first != TM_NONE)
-        return;
-    tm_lines_children(pivot, line, parent, children);
-    if (children->len == start || children->len - start > MAX_KNOWN_LINES)
-        return;
     if (known->len > MAX_KNOWN_LINES) {
         known->len = 0;
-        tm_int_map_clear(&pivot->first_known_child);
+        tm_int_map_clear(&pivot->known_line_of_id);
     }
-    tm_int_map_put(&pivot->first_known_child, line.id, known->len);
-    for (gsize i = start; i < children->len; i++) {
+    line.parent = children->len - start;
+    tm_int_map_put(&pivot->known_line_of_id, line.id, known->len);
+    tm_vector_push(known, line);
+    for (gsize i = start; i < children->len; i++)
         tm_vector_push(known, children->data[i]);
-        known->data[known->len - 1].parent = children->len - i;
+}
+
+void tm_lines_shown_children(TmPivot *pivot, TmLine line, guint32 parent, TmLines *children)
+{
+    guint32 index = tm_int_map_get(&pivot->known_line_of_id, line.id);
+    const TmLine *known = index == TM_NONE ? NULL : &pivot->known_lines.data[index];
+    gsize start = children->len;
+
+    if (!known || !same_group(&known->group, &line.group)) {
+        tm_lines_children(pivot, line, parent, children);
+        if (children->len - start <= MAX_KNOWN_LINES)
+            remember_children(pivot, line, children, start);
+        return;
+    }
+    for (guint32 i = 0; i < known->parent; i++) {
+        tm_vector_push(children, known[i + 1]);
+        children->data[start + i].parent = parent;
     }
 }
 

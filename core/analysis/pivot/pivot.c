@@ -67,7 +67,7 @@ void tm_pivot_free(TmPivot *pivot)
     g_clear_pointer(&pivot->own_checkpoints, tm_checkpoints_free);
     tm_vector_clear(&pivot->weight_before_slot);
     tm_vector_clear(&pivot->known_lines);
-    tm_int_map_clear(&pivot->first_known_child);
+    tm_int_map_clear(&pivot->known_line_of_id);
     for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
         tm_ledger_clear(&pivot->corners[corner].ledger);
     for (guint i = 0; i < G_N_ELEMENTS(pivot->gatherers); i++)

@@ -65,7 +65,7 @@ struct _TmPivot {
     TmSums running_totals[TM_MAX_SEGMENTS + 1]; /* see corner.c */
 
     TmLines known_lines; /* see lines.c */
-    TmIntMap first_known_child;
+    TmIntMap known_line_of_id;
     GHashTable *row_lists; /* see singles.c */
     TM_VECTOR(TmWeight) weight_before_slot;
 };

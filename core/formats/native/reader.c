@@ -184,6 +184,9 @@ static gboolean read_trace(TmSource *source, TmTraceBuilder *builder, GError **e
     tm_trace_builder_notice(builder, "truncated-file", !load.damaged && !load.whole,
                             "The file ends early: the recorder was killed or is still running, the "
                             "disk was full, or the file was cut. What it holds is shown.");
+    /* The other thread may or may not have got that far. */
+    if (load.damaged)
+        g_clear_error(&load.error);
     if (load.error)
         g_propagate_error(error, load.error);
     return !load.error;
