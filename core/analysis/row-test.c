@@ -137,6 +137,9 @@ static void bound_lifetimes(guint task, gpointer data)
 
 TmRowTest *tm_row_test_new(const TmFilter *term, const TmTable *table, TmKind kind)
 {
+    if (term->op >= TM_CONTAINS)
+        return NULL;
+
     TmRowTest test = {table, term->column, interval_of(term)};
     gsize n_runs = (tm_table_n_rows(table) + ROWS_PER_RUN - 1) / ROWS_PER_RUN;
 
