@@ -1,11 +1,13 @@
 """Opening a trace and regrouping it, beside heaptrack_print and DuckDB."""
 
 import shutil
+import statistics
 
 from bench.measure import compare, median, python_ast, row, seconds_text
 from bench.queries import Figures, group_by, time_duckdb, time_queries
 from support.paths import CLI
 
+N_ROUNDS = 5
 # As time-queries.c has them, and in SQL.
 KEYS = {
     "stack": ("stack, type, thread", "stack, thread"),
@@ -36,9 +38,12 @@ def beside_duckdb(ours: Figures) -> None:
         works[f"keys by {name}"] = (f"New keys: {work}", 2, [group_by(keys, last)] * 5)
     for name, (work, condition) in FILTERS.items():
         works[f"filter by {name}"] = (f"New filter: {work}", 2, [group_by("process, stack", last, condition)] * 5)
-    peer = time_duckdb(python_ast("tidemark"), {name: queries for name, (_, _, queries) in works.items()})
+    # In turns, since a shared machine's speed drifts within minutes.
+    trace, queries = python_ast("tidemark"), {name: queries for name, (_, _, queries) in works.items()}
+    rounds = [(time_queries(trace, runs=1), time_duckdb(trace, queries)) for _ in range(N_ROUNDS)]
     for name, (work, target, _) in works.items():
-        compare(work, ours[name], "DuckDB", peer[name], target)
+        peer = statistics.median(theirs[name] for _, theirs in rounds)
+        compare(work, statistics.median(own[name] for own, _ in rounds), "DuckDB", peer, target)
 
 
 def growth(work: str, small: float, large: float, limit: float) -> None:

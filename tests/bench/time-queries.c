@@ -99,8 +99,11 @@ static void time_view(Bench *bench, const char *name, const char *keys, TmFilter
     view->filter = filter;
     view->stack_mode = mode;
     start(bench);
-    table(bench);
-    report(bench, name);
+
+    /* Keys that make too many groups are refused. */
+    g_autoptr(TmOutline) outline = tm_explorer_outline(bench->explorer, &bench->query, NULL, NULL);
+    if (outline)
+        report(bench, name);
     view->keys = old_keys;
     view->stack_mode = TM_STACKS_TOP_DOWN;
     g_clear_pointer(&view->filter, tm_filter_unref);
