@@ -22,11 +22,17 @@ typedef struct {
     TmEdge to;
 } TmSpan;
 
+/* For a row that is known to overlap the span. It does not branch. */
+static inline TmKind tm_kind_within(TmSpan span, guint32 row, guint32 free_number)
+{
+    return (row < span.from.allocs) * 2U + (free_number >= span.to.frees);
+}
+
 static inline TmKind tm_span_kind(TmSpan span, guint32 row, guint32 free_number)
 {
     if (row >= span.to.allocs || free_number < span.from.frees)
         return TM_OUT_OF_RANGE;
-    return (row < span.from.allocs) * 2 + (free_number >= span.to.frees);
+    return tm_kind_within(span, row, free_number);
 }
 
 static inline gint64 tm_impacting_size(TmKind kind, gint64 size)

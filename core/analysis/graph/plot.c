@@ -222,9 +222,7 @@ static guint find_series(const TmPlot *plot, int pyramid, Steps *restrict steps)
     tm_classes_of_rows(plot->pivot->classes, steps->rows, steps->count, classes);
     for (gsize i = 0, n = steps->count; i < n; i++) {
         guint32 row = steps->rows[i];
-        TmKind kind = pyramid >= 0
-                          ? (TmKind)pyramid
-                          : (row < span.from.allocs) * 2U + (free_numbers[row] >= span.to.frees);
+        TmKind kind = pyramid >= 0 ? (TmKind)pyramid : tm_kind_within(span, row, free_numbers[row]);
         steps->series[i] = series_of_class[classes[i]].of_kind[kind];
         occurring |= 1U << steps->series[i];
     }

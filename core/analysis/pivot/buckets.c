@@ -17,7 +17,6 @@ TM_VECTORIZED static void survey_part(guint part, gpointer data)
     Job *job = data;
     const TmTable *table = job->old->table;
     const guint32 *sites = table->site.data;
-    const guint32 *sizes = table->size.data;
     const guint32 *of_site = job->old->of_site.data;
     gsize end = tm_share(tm_table_n_rows(table), part + 1, job->n_parts);
 
@@ -25,7 +24,7 @@ TM_VECTORIZED static void survey_part(guint part, gpointer data)
 
     guint64 *restrict occurring = job->occurring[part].data;
     for (gsize row = tm_share(tm_table_n_rows(table), part, job->n_parts); row < end; row++) {
-        gint64 size = G_LIKELY(sizes[row] != TM_NONE) ? sizes[row] : tm_table_size(table, row);
+        gint64 size = tm_table_size(table, row);
         occurring[of_site[sites[row]]] |= (guint64)1 << tm_bucket_number(size);
     }
 }

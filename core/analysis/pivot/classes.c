@@ -83,10 +83,11 @@ TM_VECTORIZED void tm_classes_of_rows(const TmClasses *classes, const guint32 *r
     /* Callers read the sizes next. */
     for (gsize i = 0; i < n_rows; i += 8)
         __builtin_prefetch(&sizes[rows[i]]);
-    for (gsize i = 0; !of_site && i < n_rows; i++)
-        ids[i] = classes->of_row.data[rows[i]];
-    if (!of_site)
+    if (!of_site) {
+        for (gsize i = 0; i < n_rows; i++)
+            ids[i] = classes->of_row.data[rows[i]];
         return;
+    }
 #pragma GCC unroll 4
     for (gsize i = 0; i < n_rows; i++)
         ids[i] = of_site[sites[rows[i]]];

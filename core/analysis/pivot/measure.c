@@ -88,9 +88,7 @@ static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32
     tm_classes_of_rows(pivot->classes, rows, n_events, classes);
     for (guint32 i = 0; i < n_events; i++) {
         TmSlotRef ref = pivot->slot_of_class.data[classes[i]];
-        /* A row with an event in the range is in it. */
-        TmKind kind =
-            (rows[i] < span.from.allocs) * 2U + (table->free_number.data[rows[i]] >= span.to.frees);
+        TmKind kind = tm_kind_within(span, rows[i], table->free_number.data[rows[i]]);
         gboolean counts = ref.kinds >> kind & tm_mask_has(pivot->mask.data, rows[i]);
         guint32 leaf = counts ? job->leaves.data[(gsize)ref.slot * TM_N_KINDS + kind] - 1 : TM_NONE;
         ways[i] = leaf | (guint64)ref.nested << 32;
