@@ -1,6 +1,7 @@
 #include "analysis/cells.h"
 
 #include "analysis/text-column.h"
+#include "base/parallel.h"
 
 struct _TmCells {
     TmTrace *trace;
@@ -102,6 +103,25 @@ static gint64 row_value(const TmCells *cells, TmColumn column, TmSubject subject
         return 1;
     default:
         return TM_NO_VALUE;
+    }
+}
+
+TM_VECTORIZED void tm_cells_read_rows(const TmCells *cells, TmColumn column, guint32 first,
+                                      guint count, gint64 *restrict values)
+{
+    const TmTable *table = cells->table;
+
+    if (column == TM_COLUMN_ADDRESS) {
+        for (gsize i = 0; i < count; i += TM_PACKED_READ)
+            tm_packed_read(&table->address, first + i, &values[i]);
+        for (gsize i = 0; i < count; i++)
+            values[i] = unless(values[i], 0);
+    } else if (column == TM_COLUMN_SIZE) {
+        for (gsize i = 0; i < count; i++)
+            values[i] = tm_table_size(table, first + i);
+    } else {
+        for (guint32 row = first; row < first + count; row++)
+            *values++ = row_value(cells, column, (TmSubject){table->site.data[row], row});
     }
 }
 

@@ -9,14 +9,15 @@ struct _TmMatcher {
     TM_VECTOR(TmMatcher *) operands; /* an AND without any holds, and an OR does not */
     guint dependences;               /* a bit for each */
     gboolean varies_by_kind;
-    TmKinds aside; /* where it is set aside: the kinds as which it holds for the rows that pass */
+    TmKinds aside; /* where a mask has it: the kinds as which it may hold for the mask's rows */
+    gboolean is_tested_by_kind; /* there; else it holds for the same rows as each of those */
 
     const TmFilter *term;
     const TmCells *cells;
     TmColumn column;
     const guint8 *by_site;
-    TmRowTest *row_test;
-    TmBytes by_value; /* for texts and tree nodes */
+    TmRowTest *row_tests[TM_N_KINDS]; /* only the first, unless it varies by kind */
+    TmBytes by_value;                 /* for texts and tree nodes */
 };
 
 static inline gboolean tm_term_holds(const TmMatcher *matcher, TmSubject subject)

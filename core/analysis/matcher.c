@@ -163,7 +163,8 @@ void tm_matcher_free(TmMatcher *matcher)
         tm_matcher_free(matcher->operands.data[i]);
     tm_vector_clear(&matcher->operands);
     tm_vector_clear(&matcher->by_value);
-    g_clear_pointer(&matcher->row_test, tm_row_test_free);
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++)
+        g_clear_pointer(&matcher->row_tests[kind], tm_row_test_free);
     g_free(matcher);
 }
 

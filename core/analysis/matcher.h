@@ -16,14 +16,6 @@ gboolean tm_matcher_depends(const TmMatcher *matcher, TmDependence dependence);
 /* The kinds as which the subject is kept. Its own `kind` is ignored. */
 TmKinds tm_matcher_kinds(const TmMatcher *matcher, TmSubject subject);
 
-/* Sets aside the conditions that must hold and that pick the same rows in any range. The two calls
- * above then take it that a row meets them. FALSE if there are none. */
-gboolean tm_matcher_set_row_terms_aside(TmMatcher *matcher, const TmTable *table);
-
-/* Sets a bit of `mask` for each row that meets them. */
-void tm_matcher_mask(const TmMatcher *matcher, const TmTable *table, guint64 *mask,
-                     GCancellable *cancellable);
-
 /* Whether a term asks for the subject's heap by its handle. */
 gboolean tm_matcher_picks_heap(const TmMatcher *matcher, TmSubject subject);
 

@@ -41,6 +41,11 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
                       GError **error);
 void tm_pivot_free(TmPivot *pivot);
 
+/* Goes over to a view that differs only in its filter on single rows or on kinds, which is quicker
+ * than a new pivot. The range is then empty. For any other view it returns FALSE, and changes
+ * nothing. */
+gboolean tm_pivot_refilter(TmPivot *pivot, const TmView *view, GCancellable *cancellable);
+
 const TmView *tm_pivot_view(const TmPivot *pivot);
 TmCells *tm_pivot_cells(const TmPivot *pivot);
 

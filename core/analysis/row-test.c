@@ -198,19 +198,19 @@ static inline guint64 rows_below(TmRowWord rows, guint32 limit)
 G_ALWAYS_INLINE static inline guint64 test_addresses(const TmRowTest *test, TmRowWord rows,
                                                      guint64 *unsure)
 {
-    gint64 addresses[64] = {};
-    guint8 inside[64];
-    guint8 blank[64];
-    Interval interval = test->interval;
+    gint64 addresses[64];
+    guint64 low = test->interval.low ^ G_MININT64;
+    guint64 width = (guint64)test->interval.high - (guint64)test->interval.low;
+    guint64 inside = 0;
+    guint64 blank = 0;
 
-    tm_packed_read(&test->table->address, rows.first, rows.count, addresses);
-    for (guint i = 0; i < 64; i++) {
-        inside[i] = ((addresses[i] ^ G_MININT64) >= interval.low) &
-                    ((addresses[i] ^ G_MININT64) <= interval.high);
-        blank[i] = !addresses[i];
+    tm_packed_read(&test->table->address, rows.first, addresses);
+    for (guint64 i = 0; i < 64; i++) {
+        inside |= (guint64)((guint64)addresses[i] - low <= width) << i;
+        blank |= (guint64)!addresses[i] << i;
     }
-    *unsure = tm_bits_of_flags(blank);
-    return tm_bits_of_flags(inside);
+    *unsure = blank;
+    return inside;
 }
 
 TM_VECTORIZED guint64 tm_row_test_run(const TmRowTest *test, TmRowWord rows, guint64 *open)

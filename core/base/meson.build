@@ -1,4 +1,4 @@
 core_sources += files(
-  'error.c', 'int-map.c', 'memory.c', 'packed.c', 'pairs.c', 'parallel.c', 'sort.c', 'strings.c',
-  'units.c', 'vector.c',
+  'error.c', 'int-map.c', 'memory.c', 'packed.c', 'pairs.c', 'parallel.c', 'ranks.c', 'sort.c',
+  'strings.c', 'units.c', 'vector.c',
 )

@@ -103,17 +103,57 @@ static inline gint64 value_at(const TmPacked *column, gsize index)
     return unpack(column->bits.data, column->blocks.data[index / TM_PACKED_BLOCK], index);
 }
 
-TM_VECTORIZED void tm_packed_read(const TmPacked *column, gsize first, gsize count,
-                                  gint64 *restrict values)
+/* Splits each of `count` numbers in two of `width` bits. */
+G_ALWAYS_INLINE static inline void halve(const guint64 *pairs, guint64 *restrict halves,
+                                         gsize count, guint width)
+{
+    for (gsize i = 0; i < count; i++) {
+        halves[2 * i] = pairs[i] & tm_low_bits(width);
+        halves[2 * i + 1] = pairs[i] >> width;
+    }
+}
+
+/* Undoes write_bits() for `n_groups` of its numbers, a constant so that the loops unroll. */
+G_ALWAYS_INLINE static inline void read_bits(const guint8 *bits, TmPackedBlock block,
+                                             gsize n_groups, gint64 *restrict values)
+{
+    guint64 numbers[2 * TM_PACKED_READ]; /* `count` of them lie at [count, 2 * count) */
+    gsize width = block.width * (TM_PACKED_READ / n_groups);
+
+#pragma GCC unroll 8
+    for (gsize i = 0; i < n_groups; i++)
+        numbers[n_groups + i] = tm_load_word(bits + i * (width / 8)) & tm_low_bits(width);
+#pragma GCC unroll 3
+    for (gsize count = n_groups; count < TM_PACKED_READ; count *= 2)
+        halve(&numbers[count], &numbers[2 * count], count, width /= 2);
+    for (gsize i = 0; i < TM_PACKED_READ; i++)
+        values[i] = (gint64)((guint64)block.base + (numbers[TM_PACKED_READ + i] << block.shift));
+}
+
+TM_VECTORIZED void tm_packed_read(const TmPacked *column, gsize first, gint64 *restrict values)
 {
     if (first / TM_PACKED_BLOCK == column->blocks.len) {
-        memcpy(values, &column->tail[first % TM_PACKED_BLOCK], count * sizeof *values);
+        memcpy(values, &column->tail[first % TM_PACKED_BLOCK], TM_PACKED_READ * sizeof *values);
         return;
     }
 
     TmPackedBlock block = column->blocks.data[first / TM_PACKED_BLOCK];
-    for (gsize i = 0; i < count; i++)
-        values[i] = unpack(column->bits.data, block, first + i);
+    if (!block.width) {
+        for (gsize i = 0; i < TM_PACKED_READ; i++)
+            values[i] = block.base;
+        return;
+    }
+
+    const guint8 *bits =
+        column->bits.data + block.offset + first % TM_PACKED_BLOCK / 8 * block.width;
+    if (block.width * 8 <= GROUP_BITS)
+        read_bits(bits, block, TM_PACKED_READ / 8, values);
+    else if (block.width * 4 <= GROUP_BITS)
+        read_bits(bits, block, TM_PACKED_READ / 4, values);
+    else if (block.width * 2 <= GROUP_BITS)
+        read_bits(bits, block, TM_PACKED_READ / 2, values);
+    else
+        read_bits(bits, block, TM_PACKED_READ, values);
 }
 
 gint64 tm_packed_get(const TmPacked *column, gsize index)

@@ -5,6 +5,7 @@
 
 #define TM_PACKED_BLOCK 128
 #define TM_PACKED_ROOM 512
+#define TM_PACKED_READ 64
 
 typedef struct {
     gint64 base;
@@ -41,8 +42,8 @@ static inline void tm_packed_push(TmPacked *column, gint64 value)
 
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
-/* The values must lie in one block. */
-void tm_packed_read(const TmPacked *column, gsize first, gsize count, gint64 *values);
+/* TM_PACKED_READ values, from a multiple of that. Those past the end are of no use. */
+void tm_packed_read(const TmPacked *column, gsize first, gint64 *values);
 
 /* For each limit, how many values of an ascending column are less. Many at once take little longer
  * than one, since their cache misses overlap. */

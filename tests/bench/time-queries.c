@@ -87,13 +87,14 @@ static void time_moves(Bench *bench, const char *name, gboolean jumps)
     start(bench);
 }
 
-/* Times a change of the view, and then goes back untimed. */
+/* Times a change from the default view. */
 static void time_view(Bench *bench, const char *name, const char *keys, TmFilter *filter,
                       TmStackMode mode)
 {
     TmView *view = &bench->query.view;
     TmColumns old_keys = view->keys;
 
+    table(bench);
     if (keys)
         tm_columns_parse(keys, view->table, &view->keys, NULL);
     view->filter = filter;

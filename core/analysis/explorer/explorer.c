@@ -45,10 +45,15 @@ TmExplorer *tm_explorer_new(TmTrace *trace)
     return explorer;
 }
 
-void tm_explorer_drop_pivot(TmExplorer *explorer)
+static void drop_plots(TmExplorer *explorer)
 {
     g_clear_pointer(&explorer->series_plot, tm_plot_free);
     g_clear_pointer(&explorer->selection_plot, tm_plot_free);
+}
+
+void tm_explorer_drop_pivot(TmExplorer *explorer)
+{
+    drop_plots(explorer);
     g_clear_pointer(&explorer->pivot, tm_pivot_free);
 }
 
@@ -65,8 +70,11 @@ TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancella
                            GError **error)
 {
     if (!explorer->pivot || !tm_view_groups_like(&explorer->pivot->view, &query->view)) {
-        tm_explorer_drop_pivot(explorer);
-        explorer->pivot = tm_pivot_new(explorer->trace, &query->view, cancellable, error);
+        drop_plots(explorer);
+        if (!explorer->pivot || !tm_pivot_refilter(explorer->pivot, &query->view, cancellable)) {
+            tm_explorer_drop_pivot(explorer);
+            explorer->pivot = tm_pivot_new(explorer->trace, &query->view, cancellable, error);
+        }
     }
     if (explorer->pivot)
         tm_pivot_set_range(explorer->pivot, query->range);

@@ -197,14 +197,14 @@ typedef struct {
     gint64 changes[TM_BLOCK_EVENTS];
 } Steps;
 
-static void drop_masked(const guint64 *mask, Steps *restrict steps)
+static void drop_masked(const TmRowMask *mask, Steps *restrict steps)
 {
     gsize kept = 0;
 
     for (gsize i = 0, n = steps->count; i < n; i++) {
         steps->signs[kept] = steps->signs[i];
         steps->rows[kept] = steps->rows[i];
-        kept += tm_mask_has(mask, steps->rows[i]);
+        kept += tm_row_mask_has(mask, steps->rows[i]);
     }
     steps->count = kept;
 }
@@ -270,8 +270,8 @@ static void append_events(const TmPlot *plot, TmPixel *courses, int pyramid, TmE
     Steps steps;
 
     tm_table_list_events(table, edge, steps.count = n_events, steps.rows, steps.signs);
-    if (plot->pivot->mask.data)
-        drop_masked(plot->pivot->mask.data, &steps);
+    if (plot->pivot->sieve.mask)
+        drop_masked(plot->pivot->sieve.mask, &steps);
 
     guint occurring = only_series < 0 ? find_series(plot, pyramid, &steps) : 1U << only_series;
     if (!occurring)

@@ -4,6 +4,8 @@
 #include "base/parallel.h"
 
 #define N_TASKS 8
+/* With fewer, a range is reached about as quickly without any. */
+#define FEWEST_SEGMENTS 3
 
 /* Events between checkpoints, which then cost at most 8 bytes a row, and 2 with few classes. */
 static gsize spacing(gsize n_classes)
@@ -87,17 +89,15 @@ static void clear_segments(TmCheckpoints *checkpoints)
 }
 
 /* In events that a move passes over: one that is masked out still costs a little. */
-TM_VECTORIZED static gsize cost_of_crossing(const TmTable *table, const guint64 *mask)
+static gsize cost_of_crossing(const TmTable *table, const TmRowMask *mask)
 {
     gsize n_events = tm_edge_event(tm_table_end(table));
-    gsize n_kept = 0;
+    gsize cost = mask ? n_events / 8 + 3 * tm_row_mask_estimate(mask) : n_events;
 
-    for (gsize i = 0, n = (tm_table_n_rows(table) + 63) / 64; mask && i < n; i++)
-        n_kept += __builtin_popcountll(mask[i]);
-    return mask ? MIN(n_events, n_events / 8 + 3 * n_kept) : n_events;
+    return MIN(n_events, cost);
 }
 
-TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask)
+TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const TmRowMask *mask)
 {
     TmCheckpoints *checkpoints = g_new(TmCheckpoints, 1);
     Search search = {checkpoints};
@@ -106,6 +106,8 @@ TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask)
                   TM_MAX_SEGMENTS);
     TmEdge *edges = checkpoints->edges;
 
+    if (n < FEWEST_SEGMENTS)
+        n = 0;
     *checkpoints = (TmCheckpoints){classes, mask, n, .lowest = 1};
     for (guint i = 1; i <= n; i++)
         edges[i] = tm_table_skip(classes->table, edges[i - 1],

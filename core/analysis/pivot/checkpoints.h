@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/pivot/classes.h"
+#include "analysis/row-mask.h"
 
 #define TM_MAX_SEGMENTS 128
 
@@ -20,7 +21,7 @@ typedef struct __attribute__((packed, aligned(4))) {
 
 typedef struct {
     const TmClasses *classes;
-    const guint64 *mask; /* of the rows that count; NULL for all */
+    const TmRowMask *mask; /* of the rows that count; NULL for all */
 
     guint n_segments; /* 0 where checkpoints would save nothing */
     TmEdge edges[TM_MAX_SEGMENTS + 1];
@@ -44,7 +45,7 @@ static inline TmAmount *tm_checkpoints_allocated(const TmCheckpoints *checkpoint
 }
 
 /* They cover nothing yet, so that a new view costs what its range does, and not the trace. */
-TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const guint64 *mask);
+TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const TmRowMask *mask);
 
 /* Fills in `allocated` from one checkpoint to another. The first call sets the origin. */
 void tm_checkpoints_cover(TmCheckpoints *checkpoints, guint lowest, guint highest);

@@ -22,7 +22,8 @@ typedef struct {
     /* By class. */
     TmIds firsts; /* one of its sites, or with `of_row` one of its rows */
     TmBytes bucket_numbers;
-    /* What nearly every view asks of every class, so that it need not go through the sites. */
+    /* What nearly every view asks of every class, so that it need not go through the sites.
+     * Empty with `of_row`. */
     TmIds nodes; /* of the call tree */
     TmIds origins;
 } TmClasses;

@@ -75,6 +75,17 @@ void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge
         make_running_totals(pivot, began);
 }
 
+void tm_corner_aim_pair(TmCorner *start, TmCorner *end, TmSpan span)
+{
+    start->goal = (TmEdge){span.from.allocs};
+    end->goal = (TmEdge){span.to.allocs};
+    start->starts_anew = end->starts_anew =
+        distance(start->goal, end->goal) <=
+        distance(start->at, start->goal) + distance(end->at, end->goal);
+    if (start->starts_anew)
+        start->at = end->at = (TmEdge){span.from.allocs + (span.to.allocs - span.from.allocs) / 2};
+}
+
 static void add_survivors(TmCorner *corner, const TmPivot *pivot)
 {
     for (guint segment = 0; segment < corner->began_before; segment++) {

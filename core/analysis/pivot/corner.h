@@ -27,6 +27,10 @@ typedef struct {
 /* Chooses the shorter way: from where the corner is, or from checkpoints. */
 void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge outlive);
 
+/* The same for two corners with `counts_freed` where there are no checkpoints. They may start
+ * anywhere, if it is at the same place. */
+void tm_corner_aim_pair(TmCorner *start, TmCorner *end, TmSpan span);
+
 /* Goes there. A pivot's corners may do so at the same time. */
 void tm_corner_move(TmCorner *corner, const TmPivot *pivot, TmGatherer *gatherer);
 

@@ -2,11 +2,12 @@
 
 #include <string.h>
 
-void tm_ledger_init(TmLedger *ledger, guint32 n_slots, guint n_lanes)
+void tm_ledger_start(TmLedger *ledger, guint32 n_slots, guint n_lanes)
 {
     gsize n_blocks = n_slots / TM_SLOT_BLOCK + 1;
 
-    *ledger = (TmLedger){n_lanes};
+    tm_ledger_empty(ledger);
+    ledger->n_lanes = n_lanes;
     tm_vector_resize(&ledger->page_of_block, n_blocks);
     tm_vector_resize(&ledger->of_block, n_blocks * n_lanes);
     tm_vector_resize(&ledger->before_block, n_blocks * n_lanes);

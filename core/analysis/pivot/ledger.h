@@ -35,7 +35,8 @@ typedef struct {
     TmSums before_block;
 } TmLedger;
 
-void tm_ledger_init(TmLedger *ledger, guint32 n_slots, guint n_lanes);
+/* For a zeroed ledger, or one that had these slots before. */
+void tm_ledger_start(TmLedger *ledger, guint32 n_slots, guint n_lanes);
 void tm_ledger_empty(TmLedger *ledger);
 void tm_ledger_clear(TmLedger *ledger);
 

@@ -89,7 +89,7 @@ static void follow_batch(const Job *job, TmCourse *courses, TmEdge edge, guint32
     for (guint32 i = 0; i < n_events; i++) {
         TmSlotRef ref = pivot->slot_of_class.data[classes[i]];
         TmKind kind = tm_kind_within(span, rows[i], table->free_number.data[rows[i]]);
-        gboolean counts = ref.kinds >> kind & tm_mask_has(pivot->mask.data, rows[i]);
+        gboolean counts = ref.kinds >> kind & tm_row_mask_has(pivot->sieve.mask, rows[i]);
         guint32 leaf = counts ? job->leaves.data[(gsize)ref.slot * TM_N_KINDS + kind] - 1 : TM_NONE;
         ways[i] = leaf | (guint64)ref.nested << 32;
     }

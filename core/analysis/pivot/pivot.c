@@ -46,38 +46,57 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
         tm_cells_prepare(pivot->cells, view->keys.items[level]);
     tm_key_tree_init(&pivot->key_tree, &pivot->view, pivot->cells);
     pivot->classes = tm_classes_get(trace, view->table);
+    tm_sieve_init(&pivot->sieve, view, pivot->cells, cancellable);
+
+    gboolean keeps_classes = tm_view_filters_only_rows(view) && tm_sieve_kinds(&pivot->sieve);
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_pivot_assign_slots(pivot, cancellable, error))
         return NULL;
-    if (pivot->own_classes || pivot->mask.data)
-        pivot->checkpoints = pivot->own_checkpoints =
-            tm_checkpoints_new(pivot->classes, pivot->mask.data);
-    else
-        pivot->checkpoints = tm_checkpoints_get(trace, view->table);
-    for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
-        tm_ledger_init(&pivot->corners[corner].ledger, tm_pivot_n_slots(pivot), pivot->n_lanes);
-    pivot->corners[TM_ALLOCATED_BY_START].counts_freed = TRUE;
-    pivot->corners[TM_ALLOCATED_BY_END].counts_freed = TRUE;
+    pivot->has_all_rows = keeps_classes && !(view->filter && pivot->classes->of_row.data);
+    tm_pivot_start_totals(pivot);
     return g_steal_pointer(&pivot);
+}
+
+static void forget_rows(TmPivot *pivot)
+{
+    g_clear_pointer(&pivot->row_lists, g_hash_table_unref);
+    tm_vector_clear(&pivot->weight_before_slot);
+    tm_sieve_clear(&pivot->sieve);
+}
+
+gboolean tm_pivot_refilter(TmPivot *pivot, const TmView *view, GCancellable *cancellable)
+{
+    TmView unchanged = *view;
+    g_auto(TmSieve) sieve = {};
+
+    unchanged.filter = pivot->view.filter;
+    if (!pivot->has_all_rows || !tm_view_groups_like(&pivot->view, &unchanged) ||
+        !tm_view_filters_only_rows(view))
+        return FALSE;
+    tm_sieve_init(&sieve, view, pivot->cells, cancellable);
+    if (g_cancellable_is_cancelled(cancellable) || !tm_sieve_kinds(&sieve))
+        return FALSE;
+
+    forget_rows(pivot);
+    pivot->sieve = sieve;
+    sieve = (TmSieve){};
+    tm_view_clear(&pivot->view);
+    tm_view_copy(&pivot->view, view);
+    tm_vector_resize(&pivot->slot_of_class, tm_pivot_n_classes(pivot));
+    tm_pivot_keep_kinds(pivot, tm_sieve_kinds(&pivot->sieve));
+    tm_pivot_start_totals(pivot);
+    return TRUE;
 }
 
 void tm_pivot_free(TmPivot *pivot)
 {
-    g_clear_pointer(&pivot->row_lists, g_hash_table_unref);
-    g_clear_pointer(&pivot->own_checkpoints, tm_checkpoints_free);
-    tm_vector_clear(&pivot->weight_before_slot);
+    forget_rows(pivot);
+    tm_pivot_clear_totals(pivot);
     tm_vector_clear(&pivot->known_lines);
     tm_int_map_clear(&pivot->known_line_of_id);
-    for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
-        tm_ledger_clear(&pivot->corners[corner].ledger);
-    for (guint i = 0; i < G_N_ELEMENTS(pivot->gatherers); i++)
-        tm_gatherer_clear(&pivot->gatherers[i]);
-    for (guint checkpoint = 0; checkpoint <= TM_MAX_SEGMENTS; checkpoint++)
-        tm_vector_clear(&pivot->running_totals[checkpoint]);
     tm_vector_clear(&pivot->slot_lanes);
     tm_vector_clear(&pivot->slot_starts);
     tm_vector_clear(&pivot->kept);
-    tm_vector_clear(&pivot->mask);
     tm_vector_clear(&pivot->slot_of_class);
     g_clear_pointer(&pivot->own_classes, tm_classes_free);
     tm_key_tree_clear(&pivot->key_tree);

@@ -8,6 +8,7 @@
 #include "analysis/pivot/key-tree.h"
 #include "analysis/pivot/lines.h"
 #include "analysis/pivot/scan.h"
+#include "analysis/pivot/sieve.h"
 
 /* Where a class counts. No kinds means that the filter drops it. */
 typedef struct {
@@ -42,9 +43,8 @@ struct _TmPivot {
 
     const TmClasses *classes;
     TmClasses *own_classes; /* NULL while they are the shared ones */
-    /* With a filter on single rows, a bit for each that it keeps. The others then count as one
-     * more class, after the last. */
-    TM_VECTOR(guint64) mask;
+    TmSieve sieve;          /* the rows that its mask drops count as one more class, the last */
+    gboolean has_all_rows;  /* the slots are as they would be without a filter, but for kinds */
     const TmCheckpoints *checkpoints;
     TmCheckpoints *own_checkpoints; /* with own classes or a mask */
     TM_VECTOR(TmSlotRef) slot_of_class;
@@ -70,6 +70,11 @@ struct _TmPivot {
     TM_VECTOR(TmWeight) weight_before_slot;
 };
 
+static inline gsize tm_pivot_n_classes(const TmPivot *pivot)
+{
+    return (gsize)tm_classes_count(pivot->classes) + (pivot->sieve.mask != NULL);
+}
+
 static inline guint32 tm_pivot_n_slots(const TmPivot *pivot)
 {
     return pivot->slot_lanes.len;
@@ -85,10 +90,10 @@ static inline guint32 tm_pivot_class_node(const TmPivot *pivot, guint32 class_id
 {
     const TmKeyTree *keys = &pivot->key_tree;
 
-    if (keys->column != TM_COLUMN_STACK)
-        return tm_cells_value(pivot->cells, keys->column,
-                              tm_class_subject(pivot->classes, class_id));
-    return tm_key_tree_node(keys, pivot->classes->nodes.data[class_id]);
+    if (keys->column == TM_COLUMN_STACK && pivot->classes->nodes.data)
+        return tm_key_tree_node(keys, pivot->classes->nodes.data[class_id]);
+    return tm_key_tree_node(keys, tm_cells_value(pivot->cells, keys->column,
+                                                 tm_class_subject(pivot->classes, class_id)));
 }
 
 static inline guint32 tm_pivot_slot_node(const TmPivot *pivot, guint32 slot)
@@ -109,8 +114,8 @@ static inline TmSlotRef tm_pivot_slot_lane(const TmPivot *pivot, guint32 slot)
 
 static inline guint32 tm_pivot_row_class(const TmPivot *pivot, guint32 row)
 {
-    return tm_mask_has(pivot->mask.data, row) ? tm_class_of_row(pivot->classes, row)
-                                              : tm_classes_count(pivot->classes);
+    return tm_row_mask_has(pivot->sieve.mask, row) ? tm_class_of_row(pivot->classes, row)
+                                                   : tm_classes_count(pivot->classes);
 }
 
 static inline TmSlotRef tm_pivot_row_slot(const TmPivot *pivot, guint32 row)
@@ -121,7 +126,7 @@ static inline TmSlotRef tm_pivot_row_slot(const TmPivot *pivot, guint32 row)
 static inline void tm_pivot_scan(const TmPivot *pivot, TmScan *scan, guint32 first, guint32 end,
                                  guint32 limit)
 {
-    tm_scan_init(scan, pivot->table, pivot->mask.data, first, end, limit);
+    tm_scan_init(scan, pivot->table, pivot->sieve.mask, first, end, limit);
 }
 
 /* The rows that overlap the range. */
@@ -178,6 +183,17 @@ void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes);
 
 /* slots.c: fills in classes and slots. */
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error);
+
+/* slots.c: the first key, of those that do not depend on the row, in which a slot differs from the
+ * one before it; the number of keys if there is none. */
+int tm_pivot_level_of_difference(const TmPivot *pivot, guint32 slot);
+
+/* slots.c: for a pivot whose slots are all kept as the same kinds. */
+void tm_pivot_keep_kinds(TmPivot *pivot, TmKinds kinds);
+
+/* tally.c: begins at the empty range, for new slots or a new sieve. */
+void tm_pivot_start_totals(TmPivot *pivot);
+void tm_pivot_clear_totals(TmPivot *pivot);
 
 /* groups.c: tm_pivot_append_name() for results that outlive the pivot. */
 void tm_group_append_name(const TmGroup *group, TmColumn key, const TmCells *cells, TmStyle style,

@@ -19,7 +19,7 @@ TM_VECTORIZED gboolean tm_scan_rows(TmScan *scan)
 
         guint64 found = tm_low_bits(count);
         if (scan->mask)
-            found &= scan->mask[row / 64] >> row % 64;
+            found &= tm_row_mask_word(scan->mask, row / 64) >> row % 64;
         if (limit && found)
             found &= tm_bits_between(&free_numbers[row], count, limit, TM_NONE);
         if (found == G_MAXUINT64) {
@@ -39,7 +39,7 @@ TM_VECTORIZED gboolean tm_scan_rows(TmScan *scan)
 TM_VECTORIZED gboolean tm_scan_frees(TmScan *scan)
 {
     const guint32 *freed = scan->table->freed_row.data;
-    const guint64 *mask = scan->mask;
+    const TmRowMask *mask = scan->mask;
     guint32 *restrict out = scan->rows;
     guint32 number = scan->next;
     guint32 end = scan->end;
@@ -51,7 +51,7 @@ TM_VECTORIZED gboolean tm_scan_frees(TmScan *scan)
         for (guint64 found = tm_bits_between(&freed[number], count, 0, limit - 1); found;
              found &= found - 1) {
             *out = freed[number + __builtin_ctzll(found)];
-            out += tm_mask_has(mask, *out);
+            out += tm_row_mask_has(mask, *out);
         }
     }
     scan->next = number;

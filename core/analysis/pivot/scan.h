@@ -2,14 +2,14 @@
  * that takes each of its own steps for a whole batch has its cache misses overlap. */
 #pragma once
 
-#include "store/table.h"
+#include "analysis/row-mask.h"
 
 #define TM_SCAN_BATCH 512
 
 typedef struct {
     const TmTable *table;
-    const guint64 *mask; /* a bit for each row that may be found; NULL for all */
-    guint32 next;        /* [next, end) are rows, or the numbers of frees */
+    const TmRowMask *mask; /* the rows that may be found; NULL for all */
+    guint32 next;          /* [next, end) are rows, or the numbers of frees */
     guint32 end;
     guint32 limit;
 
@@ -17,7 +17,7 @@ typedef struct {
     guint32 rows[TM_SCAN_BATCH];
 } TmScan;
 
-static inline void tm_scan_init(TmScan *scan, const TmTable *table, const guint64 *mask,
+static inline void tm_scan_init(TmScan *scan, const TmTable *table, const TmRowMask *mask,
                                 guint32 first, guint32 end, guint32 limit)
 {
     scan->table = table;
@@ -32,8 +32,3 @@ gboolean tm_scan_rows(TmScan *scan);
 
 /* The next rows below `limit` that the frees end. FALSE at the end. */
 gboolean tm_scan_frees(TmScan *scan);
-
-static inline gboolean tm_mask_has(const guint64 *mask, guint32 row)
-{
-    return !mask || mask[row / 64] >> row % 64 & 1;
-}

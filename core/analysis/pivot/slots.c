@@ -129,7 +129,7 @@ static void sort_classes(const TmPivot *pivot, TmDependence finest, Ordering *or
         tm_sort_ids(ordering->classes, ordering->combined.data);
 }
 
-static void begin_slot(TmPivot *pivot, TmSlotRef ref, guint32 start)
+static inline guint8 find_lane(TmPivot *pivot, TmSlotRef ref)
 {
     guint8 *lane = &pivot->lane_of_traits[tm_slot_traits(ref)];
 
@@ -138,8 +138,7 @@ static void begin_slot(TmPivot *pivot, TmSlotRef ref, guint32 start)
         pivot->lanes[*lane] = ref;
         pivot->kinds |= ref.kinds;
     }
-    tm_vector_push(&pivot->slot_starts, start);
-    tm_vector_push(&pivot->slot_lanes, *lane);
+    return *lane;
 }
 
 /* Expects each class's traits in slot_of_class. */
@@ -150,8 +149,6 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
     TmIds *classes = &pivot->kept;
     Ordering ordering = {classes, .n_combinations = 1};
 
-    classes->len = pivot->slot_starts.len = pivot->slot_lanes.len = 0;
-    pivot->n_lanes = pivot->kinds = 0;
     tm_vector_reserve(classes, n_classes);
     for (guint32 class_id = 0; class_id < n_classes; class_id++) {
         classes->data[classes->len] = class_id;
@@ -167,13 +164,48 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
         if (!i || ordering.next.data[class_id] != ordering.next.data[previous] ||
             (ordering.n_combinations > 1 &&
              ordering.combined.data[class_id] != ordering.combined.data[previous]) ||
-            tm_slot_traits(refs[class_id]) != tm_slot_traits(refs[previous]))
-            begin_slot(pivot, refs[class_id], i);
+            tm_slot_traits(refs[class_id]) != tm_slot_traits(refs[previous])) {
+            tm_vector_push(&pivot->slot_starts, i);
+            tm_vector_push(&pivot->slot_lanes, find_lane(pivot, refs[class_id]));
+        }
         refs[class_id].slot = pivot->slot_starts.len - 1;
     }
     tm_vector_push(&pivot->slot_starts, classes->len);
     tm_vector_clear(&ordering.next);
     tm_vector_clear(&ordering.combined);
+}
+
+/* For classes that are in order, and of which no two share a slot. Only the last may be dropped. */
+static void number_each_class(TmPivot *pivot)
+{
+    TmSlotRef *refs = pivot->slot_of_class.data;
+    gsize n_slots = pivot->slot_of_class.len;
+
+    n_slots -= n_slots && !refs[n_slots - 1].kinds;
+    pivot->n_lanes = pivot->kinds = 0;
+    tm_vector_resize(&pivot->kept, n_slots);
+    tm_vector_resize(&pivot->slot_starts, n_slots + 1);
+    tm_vector_resize(&pivot->slot_lanes, n_slots);
+    for (guint32 slot = 0; slot < n_slots; slot++) {
+        pivot->slot_lanes.data[slot] = find_lane(pivot, refs[slot]);
+        pivot->kept.data[slot] = pivot->slot_starts.data[slot] = refs[slot].slot = slot;
+    }
+    pivot->slot_starts.data[n_slots] = n_slots;
+}
+
+int tm_pivot_level_of_difference(const TmPivot *pivot, guint32 slot)
+{
+    const guint32 *classes = &pivot->kept.data[pivot->slot_starts.data[slot]];
+    int level = 0;
+
+    for (; level < (int)pivot->view.keys.len; level++) {
+        TmColumn key = pivot->view.keys.items[level];
+        TmDependence depends = tm_column_info(key)->depends;
+        if (depends <= TM_BY_SITE && sort_value(pivot, key, depends, classes[-1]) !=
+                                         sort_value(pivot, key, depends, classes[0]))
+            break;
+    }
+    return level;
 }
 
 typedef struct {
@@ -201,22 +233,14 @@ static void split_by_sites(TmPivot *pivot, TmSiteFunc value, gconstpointer data)
         tm_pivot_take_classes(pivot, split);
 }
 
-typedef struct {
-    TmPivot *pivot;
-    const TmMatcher *matcher;
-} Filtering;
-
-/* A filter that needs rows is left for tm_pivot_split_rows(). */
 static void filter_part(guint task, gpointer data)
 {
-    const TmPivot *pivot = ((const Filtering *)data)->pivot;
-    const TmMatcher *matcher = ((const Filtering *)data)->matcher;
-    gboolean is_left = tm_matcher_depends(matcher, TM_BY_ROW);
-    gboolean tests_each = !is_left && (tm_matcher_depends(matcher, TM_BY_ORIGIN) ||
-                                       tm_matcher_depends(matcher, TM_BY_FRAMES) ||
-                                       tm_matcher_depends(matcher, TM_BY_SITE));
-    TmKinds kinds =
-        is_left ? TM_ALL_KINDS : tm_matcher_kinds(matcher, tm_class_subject(pivot->classes, 0));
+    const TmPivot *pivot = data;
+    const TmMatcher *matcher = pivot->sieve.matcher;
+    gboolean tests_each = tm_matcher_depends(matcher, TM_BY_ORIGIN) ||
+                          tm_matcher_depends(matcher, TM_BY_FRAMES) ||
+                          tm_matcher_depends(matcher, TM_BY_SITE);
+    TmKinds kinds = tm_matcher_kinds(matcher, tm_class_subject(pivot->classes, 0));
     gboolean by_handle =
         !pivot->view.keys.len || tm_columns_find(&pivot->view.keys, TM_COLUMN_HANDLE) >= 0;
     guint32 n_classes = tm_classes_count(pivot->classes);
@@ -236,67 +260,41 @@ static void filter_part(guint task, gpointer data)
     }
 }
 
-static void filter_classes(TmPivot *pivot, const TmMatcher *matcher)
-{
-    tm_vector_resize(&pivot->slot_of_class,
-                     (gsize)tm_classes_count(pivot->classes) + (pivot->mask.len > 0));
-    tm_parallel(N_TASKS, filter_part, &(Filtering){pivot, matcher});
-}
-
-/* Resident pages of several snapshots would add up to nothing real. */
-static TmFilter *effective_filter(const TmPivot *pivot)
-{
-    const TmView *view = &pivot->view;
-    const TmTable *table = pivot->table;
-
-    if (!tm_table_has_column(view->table, TM_COLUMN_SNAPSHOT) ||
-        tm_filter_uses(view->filter, TM_COLUMN_SNAPSHOT) ||
-        tm_columns_find(&view->keys, TM_COLUMN_SNAPSHOT) >= 0)
-        return tm_filter_ref(view->filter);
-
-    const TmOrigin *last =
-        tm_table_site_origin(table, table->site.data[tm_table_n_rows(table) - 1]);
-    const char *name = tm_trace_text(tm_cells_trace(pivot->cells), last->labels[TM_LABEL_SNAPSHOT]);
-    return tm_filter_and(tm_filter_ref(view->filter),
-                         tm_filter_term(TM_COLUMN_SNAPSHOT, TM_EQUAL, name, TM_CASE_EXACT, NULL));
-}
-
-/* Returns the matcher, if some of it is left for tm_pivot_split_rows(). */
-static const TmMatcher *mask_rows(TmPivot *pivot, TmMatcher *matcher, GCancellable *cancellable)
-{
-    if (tm_matcher_set_row_terms_aside(matcher, pivot->table)) {
-        tm_vector_resize(&pivot->mask, (tm_table_n_rows(pivot->table) + 63) / 64);
-        tm_matcher_mask(matcher, pivot->table, pivot->mask.data, cancellable);
-    }
-    return tm_matcher_depends(matcher, TM_BY_ROW) ? matcher : NULL;
-}
-
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(TmFilter) filter = effective_filter(pivot);
-    g_autoptr(TmMatcher) matcher = tm_matcher_new(filter, &pivot->view, pivot->cells);
-    const TmMatcher *row_matcher = mask_rows(pivot, matcher, cancellable);
     TmColumns row_keys = tm_view_row_keys(&pivot->view);
-    gboolean by_bucket =
-        row_keys.len == 1 && row_keys.items[0] == TM_COLUMN_SIZE_BUCKET && !row_matcher;
+    gboolean by_row = row_keys.len > 1 || tm_row_mask_varies_by_kind(pivot->sieve.mask) ||
+                      (row_keys.len && row_keys.items[0] != TM_COLUMN_SIZE_BUCKET);
 
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_SITE)
             split_by_sites(pivot, key_of_site, &(Key){pivot->cells, pivot->view.keys.items[level]});
-    if (!row_matcher && tm_matcher_depends(matcher, TM_BY_SITE))
-        split_by_sites(pivot, kinds_of_site, matcher);
-    if (by_bucket)
+    if (tm_matcher_depends(pivot->sieve.matcher, TM_BY_SITE))
+        split_by_sites(pivot, kinds_of_site, pivot->sieve.matcher);
+    if (row_keys.len && !by_row)
         tm_pivot_take_classes(pivot, tm_classes_split_by_bucket(pivot->classes));
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_check_group_count(tm_classes_count(pivot->classes), error))
         return FALSE;
-    filter_classes(pivot, matcher);
-    if (!by_bucket && (row_matcher || row_keys.len)) {
-        number_slots(pivot, TM_BY_SITE);
-        if (!tm_pivot_split_rows(pivot, row_matcher, cancellable, error))
-            return FALSE;
-        tm_vector_clear(&pivot->mask);
-    }
-    number_slots(pivot, TM_BY_ROW);
+
+    tm_vector_resize(&pivot->slot_of_class, tm_pivot_n_classes(pivot));
+    tm_parallel(N_TASKS, filter_part, pivot);
+    number_slots(pivot, by_row ? TM_BY_SITE : TM_BY_ROW);
+    if (by_row && !tm_pivot_split_rows(pivot, cancellable, error))
+        return FALSE;
+    if (by_row)
+        number_each_class(pivot);
     return TRUE;
+}
+
+void tm_pivot_keep_kinds(TmPivot *pivot, TmKinds kinds)
+{
+    TmSlotRef *refs = pivot->slot_of_class.data;
+
+    for (gsize i = 0; kinds != pivot->kinds && i < pivot->slot_of_class.len; i++)
+        refs[i].kinds = refs[i].kinds ? kinds : 0;
+    for (guint lane = 0; lane < pivot->n_lanes; lane++) {
+        pivot->lanes[lane].kinds = pivot->kinds = kinds;
+        pivot->lane_of_traits[tm_slot_traits(pivot->lanes[lane])] = lane;
+    }
 }

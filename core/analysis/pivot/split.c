@@ -1,47 +1,47 @@
+/* All that orders a row is written as one long number, whose rank among those of all rows is the
+ * row's slot. A number of more than 63 bits takes several rounds, each of which begins with the
+ * rank from the one before. */
 #include "analysis/pivot/split.h"
 
+#include "base/bits.h"
 #include "base/parallel.h"
+#include "base/ranks.h"
 
-#define MAX_PARTS 4
-#define BATCH 512
-#define MEMO_BITS 15
+#define N_TASKS 8
+#define ROUND_BITS 63
+/* Above all others, so that the dropped rows are the last class. */
+#define DROPPED ((guint64)1 << ROUND_BITS)
+#define MAX_FIELDS (2 * TM_N_COLUMNS + 2)
 
-/* Numbers the combinations of an id and a row's value. */
+static_assert(TM_MAX_GROUPS < TM_MOST_RANKS);
+
+/* Some bits of the long number. */
 typedef struct {
-    TmIntMap value_ids;
-    TmPairs pairs;
-} Splitter;
-
-/* Each part of the rows numbers its classes by itself. The first then takes in the others'. */
-typedef struct {
-    Splitter splitters[TM_N_COLUMNS];
-    TmPairs classes;
-    TM_VECTOR(TmSlotRef) refs;
-    TmIds first_rows;
-} Part;
+    enum {
+        FROM_SLOT, /* where the old slot lies among those with the same keys further up */
+        FROM_KEY,
+        FROM_KINDS,
+    } source;
+    guint index; /* which row-level key; for a slot, the one that the field comes before */
+    guint shift; /* in the source */
+    guint width;
+    guint place; /* in the round's number */
+} Field;
 
 typedef struct {
     TmPivot *pivot;
-    const TmMatcher *matcher;
-    GCancellable *cancellable;
     TmColumns keys;
-    gboolean by_size_alone;
+    TmIds digits[TM_N_COLUMNS + 1]; /* for FROM_SLOT: by index and old slot */
+    guint n_fields;
+    Field fields[MAX_FIELDS]; /* the highest first */
     TmClasses *classes;
-    guint n_parts;
-    Part parts[MAX_PARTS];
-} Job;
 
-static gboolean needs_only_sizes(const TmView *view, const TmMatcher *matcher)
-{
-    for (TmColumn column = TM_COLUMN_NONE + 1; column < TM_COLUMN_LINE_NAME; column++) {
-        const TmColumnInfo *info = tm_column_info(column);
-        if (info->depends >= TM_BY_ROW && info->type != TM_VALUE_BYTES &&
-            (tm_columns_find(&view->keys, column) >= 0 ||
-             (matcher && tm_filter_uses(view->filter, column))))
-            return FALSE;
-    }
-    return !tm_matcher_depends(matcher, TM_BY_SITE);
-}
+    /* The present round. */
+    guint n_taken;
+    Field taken[MAX_FIELDS];
+    guint rank_place; /* 0 in the first */
+    TM_VECTOR(guint64) bits_of_class;
+} Job;
 
 TmColumns tm_view_row_keys(const TmView *view)
 {
@@ -61,189 +61,227 @@ gboolean tm_check_group_count(gsize n_groups, GError **error)
                    TM_MAX_GROUPS);
 }
 
-static guint32 value_id(Splitter *splitter, gint64 value)
-{
-    guint32 id = tm_int_map_get(&splitter->value_ids, value);
-
-    if (id == TM_NONE) {
-        id = splitter->value_ids.count;
-        tm_int_map_put(&splitter->value_ids, value, id);
-    }
-    return id;
-}
-
-/* One step at a time for all the rows, so that their cache misses overlap. */
-static void classify(const Job *job, Part *part, const guint32 *rows, guint n_rows, guint32 *ids)
+/* The old slots are in the order of the other keys, which the row-level ones cut into stretches.
+ * Each stretch gets a digit, as in 2.1.4. */
+static void number_stretches(Job *job)
 {
     const TmPivot *pivot = job->pivot;
-    const guint32 *sites = pivot->table->site.data;
-    TmSlotRef refs[BATCH];
 
-    for (guint i = 0; i < n_rows; i++)
-        refs[i] = tm_pivot_row_slot(pivot, rows[i]);
-    for (guint i = 0; job->matcher && i < n_rows; i++)
-        if (refs[i].kinds)
-            refs[i].kinds = tm_matcher_kinds(job->matcher, (TmSubject){sites[rows[i]], rows[i]});
-    for (guint i = 0; i < n_rows; i++)
-        ids[i] = refs[i].slot * (refs[i].kinds != 0);
-
-    for (guint k = 0; k < job->keys.len; k++) {
-        Splitter *splitter = &part->splitters[k];
-        gint64 values[BATCH];
-        TmPair pairs[BATCH];
-        for (guint i = 0; i < n_rows; i++) {
-            values[i] = refs[i].kinds ? tm_cells_value(pivot->cells, job->keys.items[k],
-                                                       (TmSubject){sites[rows[i]], rows[i]})
-                                      : 0;
-            tm_int_map_prefetch(&splitter->value_ids, values[i]);
-        }
-        /* The value comes first, since most have only one pair, which takes no hashing. */
-        for (guint i = 0; i < n_rows; i++)
-            pairs[i] = (TmPair){value_id(splitter, values[i]), ids[i]};
-        tm_pairs_prefetch(&splitter->pairs, pairs, n_rows);
-        for (guint i = 0; i < n_rows; i++)
-            ids[i] = tm_pairs_intern(&splitter->pairs, pairs[i].first, pairs[i].second);
-    }
-
-    /* 0 is kept for the rows that are dropped, which may be most. */
-    TmPair classes[BATCH];
-    for (guint i = 0; i < n_rows; i++)
-        classes[i] = (TmPair){(ids[i] + 1) * (refs[i].kinds != 0), refs[i].kinds};
-    tm_pairs_prefetch(&part->classes, classes, n_rows);
-    for (guint i = 0; i < n_rows; i++) {
-        ids[i] = tm_pairs_intern(&part->classes, classes[i].first, classes[i].second);
-        if (G_UNLIKELY(ids[i] == part->refs.len)) {
-            tm_vector_push(&part->refs, refs[i]);
-            tm_vector_push(&part->first_rows, rows[i]);
-        }
+    for (guint i = 0; i <= job->keys.len; i++)
+        tm_vector_resize(&job->digits[i], tm_pivot_n_slots(pivot));
+    for (guint32 slot = 1; slot < tm_pivot_n_slots(pivot); slot++) {
+        int level = job->keys.len ? tm_pivot_level_of_difference(pivot, slot) : 0;
+        guint i = 0;
+        for (; i < job->keys.len && tm_columns_find(&pivot->view.keys, job->keys.items[i]) < level;
+             i++)
+            job->digits[i].data[slot] = job->digits[i].data[slot - 1];
+        job->digits[i].data[slot] = job->digits[i].data[slot - 1] + 1;
     }
 }
 
-/* Where only sizes split the old classes: the new class of a pair of them that was seen lately. */
-typedef struct __attribute__((packed, aligned(4))) {
-    guint64 key; /* 0 in an empty entry */
-    guint32 id;
-} Memo;
+typedef struct {
+    const TmPivot *pivot;
+    TmColumn key;
+    guint64 differing[N_TASKS];
+} Survey;
 
-static inline Memo *find_memo(Memo *memos, guint64 key)
+TM_VECTORIZED static void survey_part(guint task, gpointer data)
 {
-    return &memos[key * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
-}
+    Survey *survey = data;
+    const TmCells *cells = survey->pivot->cells;
+    gsize n_rows = tm_table_n_rows(survey->pivot->table);
+    gsize end =
+        MIN(n_rows, tm_share(n_rows / TM_RANK_BATCH + 1, task + 1, N_TASKS) * TM_RANK_BATCH);
+    gint64 values[TM_RANK_BATCH];
+    guint64 differing = 0;
 
-/* 0 for a row that cannot be remembered: the size column does not hold the largest sizes. */
-static void make_keys(const TmPivot *pivot, guint32 first, guint n_rows, guint64 *restrict keys)
-{
-    const guint32 *sizes = &pivot->table->size.data[first];
+    tm_cells_read_rows(cells, survey->key, 0, MIN(n_rows, 1), values);
 
-    for (guint i = 0; i < n_rows; i++)
-        keys[i] = sizes[i] == TM_NONE
-                      ? 0
-                      : (guint64)(tm_pivot_row_class(pivot, first + i) + 1) << 32 | sizes[i];
-}
-
-/* Lists the rows whose class is not remembered, and returns their number. */
-static guint recall(Memo *memos, const guint64 *keys, guint32 first, guint n_rows,
-                    guint32 *restrict class_of_row, guint32 *restrict missed)
-{
-    guint n_missed = 0;
-
-    for (guint i = 0; i < n_rows; i++) {
-        const Memo *memo = find_memo(memos, keys[i]);
-        class_of_row[first + i] = memo->id;
-        missed[n_missed] = first + i;
-        n_missed += (memo->key != keys[i]) | !keys[i];
+    gint64 sample = n_rows ? values[0] : 0;
+    for (gsize row = tm_share(n_rows / TM_RANK_BATCH + 1, task, N_TASKS) * TM_RANK_BATCH; row < end;
+         row += TM_RANK_BATCH) {
+        gsize count = MIN(TM_RANK_BATCH, end - row);
+        tm_cells_read_rows(cells, survey->key, row, count, values);
+        for (gsize i = 0; i < count; i++)
+            differing |= values[i] ^ sample;
     }
-    return n_missed;
+    survey->differing[task] = differing;
 }
 
-static void classify_part(guint index, gpointer data)
+/* The bits in which a key's values differ. */
+static guint64 survey_key(const TmPivot *pivot, TmColumn key)
 {
-    Job *job = data;
-    Part *part = &job->parts[index];
-    TmIds *class_of_row = &job->classes->of_row;
-    gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
-    g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);
-    guint64 keys[BATCH] = {};
-    guint32 rows[BATCH];
-    guint32 ids[BATCH];
+    Survey survey = {pivot, key};
+    guint64 differing = 0;
 
-    for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row += BATCH) {
-        if (part->refs.len > TM_MAX_GROUPS || g_cancellable_is_cancelled(job->cancellable))
-            return;
-        if (job->by_size_alone)
-            make_keys(job->pivot, row, MIN(BATCH, end - row), keys);
+    tm_parallel(N_TASKS, survey_part, &survey);
+    for (guint task = 0; task < N_TASKS; task++)
+        differing |= survey.differing[task];
+    return differing;
+}
 
-        guint n_rows = recall(memos, keys, row, MIN(BATCH, end - row), class_of_row->data, rows);
-        classify(job, part, rows, n_rows, ids);
-        for (guint i = 0; i < n_rows; i++) {
-            class_of_row->data[rows[i]] = ids[i];
-            *find_memo(memos, keys[rows[i] - row]) = (Memo){keys[rows[i] - row], ids[i]};
-        }
+static void add_field(Job *job, Field field, guint64 differing)
+{
+    if (!differing)
+        return;
+    field.shift = __builtin_ctzll(differing);
+    field.width = 64 - __builtin_clzll(differing) - field.shift;
+    job->fields[job->n_fields++] = field;
+}
+
+static void plan_fields(Job *job)
+{
+    const TmRowMask *mask = job->pivot->sieve.mask;
+
+    number_stretches(job);
+    for (guint i = 0; i <= job->keys.len; i++) {
+        guint32 differing = 0;
+        for (gsize slot = 0; slot < job->digits[i].len; slot++)
+            differing |= job->digits[i].data[slot];
+        add_field(job, (Field){FROM_SLOT, i}, differing);
+        if (i < job->keys.len)
+            add_field(job, (Field){FROM_KEY, i}, survey_key(job->pivot, job->keys.items[i]));
+    }
+    add_field(job, (Field){FROM_KINDS}, tm_row_mask_varies_by_kind(mask) ? TM_ALL_KINDS : 0);
+}
+
+G_ALWAYS_INLINE static inline guint64 field_bits(Field field, guint64 source)
+{
+    return (source >> field.shift & tm_low_bits(field.width)) << field.place;
+}
+
+/* Takes as many bits as fit from the fields at `*next`. */
+static void plan_round(Job *job, guint *next)
+{
+    guint room =
+        ROUND_BITS - (job->classes->firsts.len ? g_bit_storage(job->classes->firsts.len) : 0);
+
+    for (job->n_taken = 0; *next < job->n_fields && room; job->n_taken++) {
+        Field *left = &job->fields[*next];
+        Field *field = &job->taken[job->n_taken];
+        *field = *left;
+        field->width = MIN(left->width, room);
+        left->width -= field->width;
+        field->shift += left->width;
+        room -= field->width;
+        *next += !left->width;
+    }
+    job->rank_place = 0;
+    for (guint i = job->n_taken; i-- > 0; job->rank_place += job->taken[i].width)
+        job->taken[i].place = job->rank_place;
+
+    const TmPivot *pivot = job->pivot;
+    tm_vector_resize(&job->bits_of_class, tm_classes_count(pivot->classes));
+    for (gsize id = 0; id < job->bits_of_class.len; id++) {
+        TmSlotRef ref = pivot->slot_of_class.data[id];
+        guint64 bits = ref.kinds ? 0 : DROPPED;
+        for (const Field *field = job->taken; ref.kinds && field < job->taken + job->n_taken;
+             field++)
+            if (field->source == FROM_SLOT)
+                bits |= field_bits(*field, job->digits[field->index].data[ref.slot]);
+        job->bits_of_class.data[id] = bits;
     }
 }
 
-static void merge_part(Job *job, guint index)
+/* How a row counts, if the mask keeps it. */
+static inline TmSlotRef ref_of_row(const TmPivot *pivot, guint32 row)
 {
-    const TmIds *first_rows = &job->parts[index].first_rows;
-    TmIds *class_of_row = &job->classes->of_row;
-    gsize end = tm_share(class_of_row->len, index + 1, job->n_parts);
-    g_auto(TmIds) merged = {};
+    TmSlotRef ref = pivot->slot_of_class.data[tm_class_of_row(pivot->classes, row)];
 
-    tm_vector_resize(&merged, first_rows->len);
-    for (gsize i = 0; i < merged.len; i += BATCH)
-        classify(job, &job->parts[0], &first_rows->data[i], MIN(BATCH, merged.len - i),
-                 &merged.data[i]);
-    for (gsize row = tm_share(class_of_row->len, index, job->n_parts); row < end; row++)
-        class_of_row->data[row] = merged.data[class_of_row->data[row]];
+    ref.kinds &= tm_row_mask_kinds(pivot->sieve.mask, row);
+    return ref;
 }
 
-static void clear_part(Part *part)
+TM_VECTORIZED static void read_numbers(guint32 first, guint count, guint64 *restrict numbers,
+                                       gconstpointer data)
 {
-    for (guint i = 0; i < TM_N_COLUMNS; i++) {
-        tm_int_map_clear(&part->splitters[i].value_ids);
-        tm_pairs_clear(&part->splitters[i].pairs);
+    const Job *job = data;
+    const TmPivot *pivot = job->pivot;
+    const TmRowMask *mask = pivot->sieve.mask;
+    const guint32 *sites = &pivot->table->site.data[first];
+    const guint32 *class_of_site = pivot->classes->of_site.data;
+    const guint64 *bits_of_class = job->bits_of_class.data;
+    const guint32 *ranks = &job->classes->of_row.data[first];
+    gint64 values[TM_RANK_BATCH];
+
+    for (gsize i = 0; i < count; i++)
+        numbers[i] = bits_of_class[class_of_site[sites[i]]];
+    for (gsize i = 0; job->classes->firsts.len && i < count; i++)
+        numbers[i] |= (guint64)ranks[i] << job->rank_place;
+    for (guint n = 0; n < job->n_taken; n++) {
+        Field field = job->taken[n];
+        if (field.source != FROM_KEY)
+            continue;
+        tm_cells_read_rows(pivot->cells, job->keys.items[field.index], first, count, values);
+        for (gsize i = 0; i < count; i++)
+            numbers[i] |= field_bits(field, values[i] ^ G_MININT64);
     }
-    tm_pairs_clear(&part->classes);
-    tm_vector_clear(&part->refs);
-    tm_vector_clear(&part->first_rows);
+    for (gsize i = 0; mask && i < count; i++) {
+        TmKinds kinds = ref_of_row(pivot, first + i).kinds;
+        if (job->n_taken && job->taken[job->n_taken - 1].source == FROM_KINDS)
+            numbers[i] |= field_bits(job->taken[job->n_taken - 1], kinds);
+        numbers[i] |= kinds ? 0 : DROPPED;
+    }
+    for (gsize i = 0; i < count; i++)
+        numbers[i] = numbers[i] & DROPPED ? DROPPED : numbers[i];
 }
 
-gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
-                             GError **error)
+static gboolean rank_rows(Job *job, GCancellable *cancellable, GError **error)
+{
+    TmClasses *classes = job->classes;
+    guint next = 0;
+
+    tm_vector_resize(&classes->of_row, tm_table_n_rows(classes->table));
+    do {
+        plan_round(job, &next);
+        if (!tm_rank_keys(&classes->of_row, &classes->firsts, read_numbers, job, TM_MAX_GROUPS,
+                          cancellable))
+            return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
+                   tm_check_group_count(G_MAXSIZE, error);
+    } while (next < job->n_fields);
+    return TRUE;
+}
+
+typedef struct {
+    const TmPivot *pivot;
+    const TmIds *firsts;
+    TmSlotRef *refs;
+} Describing;
+
+static void describe_classes(guint task, gpointer data)
+{
+    const Describing *job = data;
+    gsize end = tm_share(job->firsts->len, task + 1, N_TASKS);
+
+    for (gsize id = tm_share(job->firsts->len, task, N_TASKS); id < end; id++)
+        job->refs[id] = ref_of_row(job->pivot, job->firsts->data[id]);
+}
+
+gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError **error)
 {
     g_autofree Job *job = g_new0(Job, 1);
-    const Part *all = &job->parts[0];
 
     job->pivot = pivot;
-    job->matcher = matcher;
-    job->cancellable = cancellable;
-    job->n_parts = MIN(tm_parallel_width(), MAX_PARTS);
     job->keys = tm_view_row_keys(&pivot->view);
-    job->by_size_alone = needs_only_sizes(&pivot->view, matcher);
     job->classes = g_new0(TmClasses, 1);
     job->classes->table = pivot->table;
-    tm_vector_resize(&job->classes->of_row, tm_table_n_rows(pivot->table));
-    tm_parallel(job->n_parts, classify_part, job);
+    plan_fields(job);
 
-    gboolean ok = !g_cancellable_set_error_if_cancelled(cancellable, error);
-    for (guint i = 1; ok && i < job->n_parts; i++) {
-        ok = tm_check_group_count(MAX(all->refs.len, job->parts[i].refs.len), error);
-        if (ok)
-            merge_part(job, i);
-    }
-    ok = ok && tm_check_group_count(all->refs.len, error);
+    gboolean ok = rank_rows(job, cancellable, error);
     if (ok) {
-        tm_vector_resize(&pivot->slot_of_class, all->refs.len);
-        for (gsize i = 0; i < all->refs.len; i++) {
-            pivot->slot_of_class.data[i] = all->refs.data[i];
-            tm_classes_add(job->classes, all->first_rows.data[i], pivot->classes,
-                           tm_class_of_row(pivot->classes, all->first_rows.data[i]));
-        }
+        typeof(pivot->slot_of_class) refs = {};
+        tm_vector_resize(&refs, tm_classes_count(job->classes));
+        tm_parallel(N_TASKS, describe_classes,
+                    &(Describing){pivot, &job->classes->firsts, refs.data});
+        tm_vector_clear(&pivot->slot_of_class);
+        pivot->slot_of_class = refs;
         tm_pivot_take_classes(pivot, job->classes);
+        g_clear_pointer(&pivot->sieve.mask, tm_row_mask_free);
     } else {
         tm_classes_free(job->classes);
     }
-    for (guint i = 0; i < job->n_parts; i++)
-        clear_part(&job->parts[i]);
+    for (guint i = 0; i <= job->keys.len; i++)
+        tm_vector_clear(&job->digits[i]);
+    tm_vector_clear(&job->bits_of_class);
     return ok;
 }

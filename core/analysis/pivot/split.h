@@ -1,12 +1,11 @@
-/* Classes finer than sites, for keys and filters such as `size` that differ from row to row. */
+/* Classes finer than sites, for keys such as `address` that differ from row to row. */
 #pragma once
 
-#include "analysis/matcher.h"
 #include "analysis/pivot/private.h"
 
 TmColumns tm_view_row_keys(const TmView *view);
 gboolean tm_check_group_count(gsize n_groups, GError **error);
 
-/* Turns the slots into classes, split by the row-level keys and by what `matcher` says. */
-gboolean tm_pivot_split_rows(TmPivot *pivot, const TmMatcher *matcher, GCancellable *cancellable,
-                             GError **error);
+/* Splits the slots by the row-level keys, and by the kinds that the mask keeps of each row. Each
+ * new slot is one class, and the mask is used up. */
+gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError **error);

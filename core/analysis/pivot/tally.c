@@ -21,6 +21,39 @@ static gboolean is_needed(TmCornerName corner, TmKinds kinds)
     return FALSE;
 }
 
+static void forget_checkpoints(TmPivot *pivot)
+{
+    g_clear_pointer(&pivot->own_checkpoints, tm_checkpoints_free);
+    for (guint checkpoint = 0; checkpoint <= TM_MAX_SEGMENTS; checkpoint++)
+        tm_vector_clear(&pivot->running_totals[checkpoint]);
+}
+
+void tm_pivot_start_totals(TmPivot *pivot)
+{
+    forget_checkpoints(pivot);
+    if (pivot->own_classes || pivot->sieve.mask)
+        pivot->checkpoints = pivot->own_checkpoints =
+            tm_checkpoints_new(pivot->classes, pivot->sieve.mask);
+    else
+        pivot->checkpoints = tm_checkpoints_get(tm_cells_trace(pivot->cells), pivot->view.table);
+    pivot->span = (TmSpan){};
+    for (TmCornerName name = 0; name < TM_N_CORNERS; name++) {
+        TmCorner *corner = &pivot->corners[name];
+        *corner = (TmCorner){name == TM_ALLOCATED_BY_START || name == TM_ALLOCATED_BY_END,
+                             .ledger = corner->ledger};
+        tm_ledger_start(&corner->ledger, tm_pivot_n_slots(pivot), pivot->n_lanes);
+    }
+}
+
+void tm_pivot_clear_totals(TmPivot *pivot)
+{
+    forget_checkpoints(pivot);
+    for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
+        tm_ledger_clear(&pivot->corners[corner].ledger);
+    for (guint i = 0; i < G_N_ELEMENTS(pivot->gatherers); i++)
+        tm_gatherer_clear(&pivot->gatherers[i]);
+}
+
 /* An edge's two corners read the same rows, so one processor's cache serves both. */
 static void move_corners(guint task, gpointer data)
 {
@@ -45,8 +78,13 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
         tm_checkpoints_cover(pivot->own_checkpoints,
                              tm_checkpoints_nearest(pivot->checkpoints, span.from),
                              tm_checkpoints_nearest(pivot->checkpoints, span.to));
+
+    gboolean as_pair = !pivot->checkpoints->n_segments;
+    if (as_pair)
+        tm_corner_aim_pair(&pivot->corners[TM_ALLOCATED_BY_START],
+                           &pivot->corners[TM_ALLOCATED_BY_END], span);
     for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
-        if (is_needed(corner, pivot->kinds))
+        if (is_needed(corner, pivot->kinds) && !(as_pair && pivot->corners[corner].counts_freed))
             tm_corner_aim(&pivot->corners[corner], pivot, edges[corner][0], edges[corner][1]);
     tm_parallel(G_N_ELEMENTS(pivot->gatherers), move_corners, pivot);
     pivot->span = span;

@@ -24,6 +24,7 @@ static TmFilter *random_term(const Model *model)
         {TM_COLUMN_FREED_BY, TM_EQUAL, ""},
         {TM_COLUMN_SIZE, TM_GREATER, "16"},
         {TM_COLUMN_IMPACTING_SIZE, TM_GREATER, "0"},
+        {TM_COLUMN_IMPACTING_SIZE, TM_LESS, "17"},
         {TM_COLUMN_ADDRESS, TM_NOT_EQUAL, "0x20"},
     };
     static const char *const sizes[] = {"0",    "1",          "15",         "16",
@@ -60,7 +61,8 @@ void model_random_view(const Model *model, TmView *view)
         TM_COLUMN_TYPE,        TM_COLUMN_IMPACTING_TYPE, TM_COLUMN_IMPACTING_TYPE,
         TM_COLUMN_STACK,       TM_COLUMN_STACK,          TM_COLUMN_STACK,
         TM_COLUMN_FUNCTION,    TM_COLUMN_FREED_BY,       TM_COLUMN_ADDRESS,
-        TM_COLUMN_SIZE_BUCKET, TM_COLUMN_SIZE_BUCKET,
+        TM_COLUMN_SIZE_BUCKET, TM_COLUMN_SIZE_BUCKET,    TM_COLUMN_ALLOC_TIME,
+        TM_COLUMN_ROW,
     };
 
     tm_view_clear(view);
@@ -80,6 +82,13 @@ void model_random_view(const Model *model, TmView *view)
         view->stack_mode = model_below(model, 4);
         view->focus_frame = g_strdup_printf("app!f%u", model_below(model, 5));
     }
+}
+
+void model_refilter(const Model *model, TmView *view)
+{
+    g_clear_pointer(&view->filter, tm_filter_unref);
+    if (model_below(model, 4))
+        view->filter = random_filter(model, model_below(model, 2));
 }
 
 const char *model_kind(const ModelRow *row, TmRange range)
@@ -121,6 +130,12 @@ char *model_cell(const Model *model, guint32 index, TmColumn column, TmRange ran
         return g_strdup(n_frames ? row->frames[n_frames - 1] + strlen("app!") : "");
     case TM_COLUMN_FREED_BY:
         return g_strdup(row->freed_by);
+    case TM_COLUMN_ALLOC_TIME:
+        return row->start < 0 ? g_strdup("")
+                              : g_strdup_printf("%d.%09d", (int)(row->start / 1000000000),
+                                                (int)(row->start % 1000000000));
+    case TM_COLUMN_ROW:
+        return g_strdup_printf("%u", index + 1);
     case TM_COLUMN_ADDRESS:
         return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", row->address);
     case TM_COLUMN_SIZE_BUCKET:

@@ -35,6 +35,9 @@ guint model_below(const Model *model, guint limit);
 /* Random keys, stack mode and filter. */
 void model_random_view(const Model *model, TmView *view);
 
+/* Changes only the filter, mostly to one on single rows or to none. */
+void model_refilter(const Model *model, TmView *view);
+
 /* A small pan, a zoom or a jump. */
 TmRange model_next_range(const Model *model, TmRange range);
 

@@ -130,6 +130,8 @@ static void check_random_graphs(guint32 seed, guint n_events)
         g_autoptr(TmOutline) outline = model_open_all(model, explorer, &query);
         check_graph(model, explorer, &query, outline);
         query.range = model_next_range(model, query.range);
+        if (i >= 3)
+            model_refilter(model, &query.view);
     }
 }
 

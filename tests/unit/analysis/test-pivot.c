@@ -155,8 +155,8 @@ static void check_random_views(guint32 seed, guint n_events, guint n_ranges)
     g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
     g_auto(TmQuery) query = {};
 
-    for (guint n_views = 0; n_views < 3; n_views++) {
-        model_random_view(model, &query.view);
+    for (guint n_views = 0; n_views < 5; n_views++) {
+        (n_views % 3 ? model_refilter : model_random_view)(model, &query.view);
         g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query.view, NULL, NULL);
         for (guint i = 0; i < n_ranges; i++) {
             query.range = model_next_range(model, query.range);
@@ -172,13 +172,13 @@ static void check_random_views(guint32 seed, guint n_events, guint n_ranges)
 static void test_small_traces(void)
 {
     for (guint32 seed = 0; seed < 150; seed++)
-        check_random_views(seed, 1 + seed * 4, 8);
+        check_random_views(seed, 1 + seed * 4, 5);
 }
 
 static void test_traces_with_checkpoints(void)
 {
     for (guint32 seed = 1000; seed < 1010; seed++)
-        check_random_views(seed, 15000, 8);
+        check_random_views(seed, 15000, 5);
 }
 
 static void test_single_rows(void)

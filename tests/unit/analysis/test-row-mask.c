@@ -1,6 +1,5 @@
 /* Filters on numbers, 64 rows at a step, against the same filters one row at a time. */
-#include "analysis/matcher.h"
-#include "analysis/pivot/scan.h"
+#include "analysis/row-mask.h"
 #include "model.h"
 
 /* A value that some row has, or one next to it, or one far from all. */
@@ -20,23 +19,19 @@ static TmFilter *random_term(const Model *model, const TmCells *cells, TmColumn 
     return tm_filter_term(column, op, text->str, TM_CASE_EXACT, NULL);
 }
 
-/* Returns whether the filter was set aside. */
-static gboolean check_filter(const TmTable *table, TmCells *cells, const TmFilter *filter)
+static void check_filter(const TmTable *table, TmCells *cells, const TmFilter *filter)
 {
     TmView view = {TM_TABLE_HEAP};
     g_autoptr(TmMatcher) plain = tm_matcher_new(filter, &view, cells);
     g_autoptr(TmMatcher) masked = tm_matcher_new(filter, &view, cells);
-    g_autofree guint64 *mask = g_new(guint64, tm_table_n_rows(table) / 64 + 1);
+    g_autoptr(TmRowMask) mask = tm_row_mask_new(masked, table, NULL);
 
-    if (!tm_matcher_set_row_terms_aside(masked, table))
-        return FALSE;
-    tm_matcher_mask(masked, table, mask, NULL);
+    g_assert_nonnull(mask);
     for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
         TmSubject subject = {table->site.data[row], row};
-        g_assert_cmpuint(tm_mask_has(mask, row) ? tm_matcher_kinds(masked, subject) : 0, ==,
+        g_assert_cmpuint(tm_row_mask_kinds(mask, row) & tm_matcher_kinds(masked, subject), ==,
                          tm_matcher_kinds(plain, subject));
     }
-    return TRUE;
 }
 
 static void test_column(gconstpointer data)
@@ -49,7 +44,9 @@ static void test_column(gconstpointer data)
         g_autoptr(TmCells) cells = tm_cells_new(model->trace, TM_TABLE_HEAP, NULL);
         for (guint i = 0; i < 30; i++) {
             g_autoptr(TmFilter) filter = random_term(model, cells, column);
-            n_checked += filter && check_filter(model->trace->tables[TM_TABLE_HEAP], cells, filter);
+            if (filter)
+                check_filter(model->trace->tables[TM_TABLE_HEAP], cells, filter);
+            n_checked += filter != NULL;
         }
     }
     g_assert_cmpuint(n_checked, >, 400);

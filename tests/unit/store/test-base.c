@@ -18,6 +18,7 @@ static void test_packed_widths(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_auto(TmValues) values = {};
     TmPacked column = {};
+    gint64 run[TM_PACKED_READ];
 
     for (guint n_bits = 0; n_bits <= 64; n_bits++) {
         for (guint shift = 0; shift < 8; shift += 7) {
@@ -29,8 +30,12 @@ static void test_packed_widths(void)
             }
         }
     }
-    for (gsize i = 0; i < values.len; i++)
+    for (gsize i = 0; i < values.len; i++) {
+        if (i % TM_PACKED_READ == 0)
+            tm_packed_read(&column, i, run);
+        g_assert_cmpint(run[i % TM_PACKED_READ], ==, values.data[i]);
         g_assert_cmpint(tm_packed_get(&column, i), ==, values.data[i]);
+    }
     tm_packed_clear(&column);
 }
 
