@@ -1,122 +1,179 @@
 #include "analysis/outline.h"
 
-#include "analysis/pivot/lines.h"
 #include "analysis/pivot/measure.h"
 #include "analysis/pivot/order.h"
+#include "analysis/pivot/pieces.h"
 #include "analysis/pivot/private.h"
 #include "analysis/pivot/singles.h"
+#include "base/parallel.h"
 
+/* An *entry* is a line where it was found: first the root, then the groups level by level, and
+ * then the single rows. Only their numbers are sorted. */
 struct _TmOutline {
     TmView view;
     TmCells *cells;
-    TmLines lines;
-    TmIds entry_of_line;         /* TM_NONE for a single row */
-    TmValues sums[TM_N_COLUMNS]; /* by entry, for the summed columns; entry 0 is the root */
+    TmLines entries;
+    TmIds entry_of_line;
+    TmValues sums[TM_N_COLUMNS]; /* by the entry of a group, for the summed columns */
     gint64 largest[TM_N_COLUMNS];
 };
 
-/* An entry is a group that shows. Entries are gathered level by level, and sorted afterwards. */
+/* An entry that is expanded. */
 typedef struct {
-    TmTotals totals;
+    guint32 entry;
+    TmTotals within; /* its own, or for a frame those of the nearest group above that is none */
     guint32 first_child;
     guint32 n_children;
-    guint32 within;
-} Entry;
+} Opened;
 
 typedef struct {
     TmOutline *outline;
     TmPivot *pivot;
-    TmLines lines; /* by entry */
-    TM_VECTOR(Entry) entries;
+    TmOpenFunc open;
+    gpointer open_data;
+    TmColumns totalled; /* the columns that totals give */
+    TM_VECTOR(Opened) opened;
     TmGroups open_deepest;
-    TmValues sort_values;
+
+    TmPieces pieces;
+    gsize places[TM_MAX_PIECES]; /* each one's first entry */
 } Draft;
 
-static void gather_children(Draft *draft, guint32 parent, TmOpenFunc open, gpointer data)
+static void copy_piece(guint index, gpointer data)
 {
-    const TmPivot *pivot = draft->pivot;
-    guint32 first = draft->lines.len;
-    guint32 within = tm_pivot_group_is_frame(pivot, &draft->lines.data[parent].group)
-                         ? draft->entries.data[parent].within
-                         : parent;
+    Draft *draft = data;
+    const TmPiece *piece = &draft->pieces.pieces[index];
+    gsize place = draft->places[index];
 
-    tm_lines_shown_children(draft->pivot, draft->lines.data[parent], parent, &draft->lines);
-    for (gsize i = first; i < draft->lines.len; i++) {
-        TmLine line = draft->lines.data[i];
-        TmTotals totals = tm_pivot_totals(pivot, &line.group);
-        if (!totals.any)
-            continue;
-        line.expanded = open(&line, &totals, &draft->entries.data[within].totals, data);
-        draft->lines.data[draft->entries.len] = line;
-        tm_vector_push(&draft->entries, (Entry){totals, .within = within});
+    for (gsize i = 0; i < piece->lines.len; i++)
+        draft->outline->entries.data[place + i] = piece->lines.data[i];
+    for (guint c = 0; c < draft->totalled.len; c++) {
+        TmColumn column = draft->totalled.items[c];
+        gint64 *sums = draft->outline->sums[column].data;
+        for (gsize i = 0; i < piece->lines.len; i++)
+            sums[place + i] = tm_totals_value(&piece->totals.data[i], column);
     }
-    draft->lines.len = draft->entries.len;
-    draft->entries.data[parent].first_child = first;
-    draft->entries.data[parent].n_children = draft->entries.len - first;
 }
 
-static gboolean gather(Draft *draft, TmOpenFunc open, gpointer data, GCancellable *cancellable,
-                       GError **error)
+static void resize_entries(Draft *draft, gsize n_entries)
 {
-    TmLine root = tm_lines_root(draft->pivot);
+    tm_vector_resize(&draft->outline->entries, n_entries);
+    for (guint i = 0; i < draft->totalled.len; i++)
+        tm_vector_resize(&draft->outline->sums[draft->totalled.items[i]], n_entries);
+}
 
-    tm_vector_push(&draft->lines, root);
-    tm_vector_push(&draft->entries, (Entry){tm_pivot_totals(draft->pivot, &root.group)});
-    for (guint32 i = 0; i < draft->entries.len; i++) {
-        if (!draft->lines.data[i].expanded)
-            continue;
+static void add_round(Draft *draft, TmTotals within)
+{
+    gsize n_entries = draft->outline->entries.len;
+
+    for (guint index = 0; index < draft->pieces.n_pieces; index++) {
+        const TmPiece *piece = &draft->pieces.pieces[index];
+        draft->places[index] = n_entries;
+        for (gsize i = 0; i < piece->lines.len; i++, n_entries++) {
+            TmLine *line = &piece->lines.data[i];
+            if (!draft->open(line, &piece->totals.data[i], &within, draft->open_data))
+                continue;
+            line->expanded = TRUE;
+            tm_vector_push(&draft->opened,
+                           (Opened){n_entries, tm_pivot_group_is_frame(draft->pivot, &line->group)
+                                                   ? within
+                                                   : piece->totals.data[i]});
+        }
+    }
+    resize_entries(draft, n_entries);
+    tm_parallel(draft->pieces.n_pieces, copy_piece, draft);
+}
+
+static gboolean gather(Draft *draft, GCancellable *cancellable, GError **error)
+{
+    TmOutline *outline = draft->outline;
+    TmLine root = tm_lines_root(draft->pivot);
+    TmTotals all = tm_pivot_totals(draft->pivot, &root.group);
+
+    resize_entries(draft, 1);
+    outline->entries.data[0] = root;
+    for (guint i = 0; i < draft->totalled.len; i++)
+        outline->sums[draft->totalled.items[i]].data[0] =
+            tm_totals_value(&all, draft->totalled.items[i]);
+    tm_vector_push(&draft->opened, (Opened){0, all});
+
+    for (gsize i = 0; i < draft->opened.len; i++) {
+        guint32 entry = draft->opened.data[i].entry;
+        guint32 first_child = outline->entries.len;
         if (g_cancellable_set_error_if_cancelled(cancellable, error))
             return FALSE;
-        if (tm_pivot_is_deepest(draft->pivot, &draft->lines.data[i].group))
-            tm_vector_push(&draft->open_deepest, draft->lines.data[i].group);
-        else
-            gather_children(draft, i, open, data);
+        if (tm_pivot_is_deepest(draft->pivot, &outline->entries.data[entry].group)) {
+            tm_vector_push(&draft->open_deepest, outline->entries.data[entry].group);
+            continue;
+        }
+        tm_pieces_start(&draft->pieces, draft->pivot, outline->entries.data[entry], entry);
+        while (tm_pieces_next(&draft->pieces)) {
+            if (g_cancellable_set_error_if_cancelled(cancellable, error))
+                return FALSE;
+            add_round(draft, draft->opened.data[i].within);
+        }
+        draft->opened.data[i].first_child = first_child;
+        draft->opened.data[i].n_children = outline->entries.len - first_child;
     }
     return TRUE;
 }
 
+TM_VECTORIZED static gint64 largest_magnitude(const gint64 *values, gsize count)
+{
+    gint64 largest = 0;
+
+    for (gsize i = 0; i < count; i++)
+        largest = MAX(largest, ABS(values[i]));
+    return largest;
+}
+
 static void sum_column(Draft *draft, TmColumn column)
 {
-    TmValues *sums = &draft->outline->sums[column];
+    TmOutline *outline = draft->outline;
+    TmValues *sums = &outline->sums[column];
     g_auto(TmForest) forest = {};
 
-    if (!tm_column_info(column)->sums || sums->len)
+    if (!tm_column_info(column)->sums)
         return;
-    if (tm_totals_value(&draft->entries.data[0].totals, column) != TM_NO_VALUE) {
-        for (gsize i = 0; i < draft->entries.len; i++)
-            tm_vector_push(sums, tm_totals_value(&draft->entries.data[i].totals, column));
-    } else {
-        for (gsize i = 0; i < draft->lines.len; i++) {
-            tm_vector_push(&forest.groups, draft->lines.data[i].group);
-            tm_vector_push(&forest.parents, draft->lines.data[i].parent);
+    if (!sums->len) {
+        for (gsize i = 0; i < outline->entries.len; i++) {
+            tm_vector_push(&forest.groups, outline->entries.data[i].group);
+            tm_vector_push(&forest.parents, outline->entries.data[i].parent);
         }
         tm_measure(draft->pivot, &forest, column, sums);
     }
-    for (gsize i = sums->len > 1; i < sums->len; i++)
-        draft->outline->largest[column] = MAX(draft->outline->largest[column], ABS(sums->data[i]));
+
+    /* The root counts only if it is alone. */
+    gsize first = sums->len > 1;
+    outline->largest[column] = largest_magnitude(&sums->data[first], sums->len - first);
 }
 
-static void sort_children(Draft *draft, guint32 parent, TmIds *children)
+/* Appends the children's entries, the last to show first. */
+static void push_children(const TmOutline *outline, const Opened *parent, TmIds *waiting)
 {
-    const TmOutline *outline = draft->outline;
-    const Entry *entry = &draft->entries.data[parent];
-    const TmLine *lines = draft->lines.data;
+    const TmLine *lines = &outline->entries.data[parent->first_child];
     TmColumn sort = outline->view.sort;
-    gint64 *values = draft->sort_values.data;
+    g_auto(TmIds) order = {};
+    g_auto(TmValues) values = {};
 
-    for (guint32 i = entry->first_child; i < entry->first_child + entry->n_children; i++) {
-        tm_vector_push(children, i);
-        values[i] = draft->entries.data[i].totals.size;
+    tm_vector_resize(&order, parent->n_children);
+    tm_vector_resize(&values, order.len);
+    for (guint32 i = 0; i < order.len; i++) {
+        order.data[i] = i;
+        values.data[i] = outline->sums[TM_COLUMN_SIZE].data[parent->first_child + i];
     }
-    tm_order_by(children, values, outline->cells, TM_COLUMN_SIZE, TRUE,
+    tm_order_by(&order, values.data, outline->cells, TM_COLUMN_SIZE, TRUE,
                 !sort && outline->view.ascending);
 
-    gboolean by_name = children->len && sort == lines[entry->first_child].key;
-    if (!by_name && !outline->sums[sort].len)
-        return;
-    for (guint32 i = entry->first_child; i < entry->first_child + entry->n_children; i++)
-        values[i] = by_name ? lines[i].group.value : outline->sums[sort].data[i];
-    tm_order_by(children, values, outline->cells, sort, TRUE, outline->view.ascending);
+    gboolean by_name = order.len && sort == lines[0].key;
+    if (by_name || outline->sums[sort].len) {
+        for (guint32 i = 0; i < order.len; i++)
+            values.data[i] =
+                by_name ? lines[i].group.value : outline->sums[sort].data[parent->first_child + i];
+        tm_order_by(&order, values.data, outline->cells, sort, TRUE, outline->view.ascending);
+    }
+    for (gsize i = order.len; i-- > 0;)
+        tm_vector_push(waiting, parent->first_child + order.data[i]);
 }
 
 static void add_singles(Draft *draft, TmLine group, guint32 parent)
@@ -139,40 +196,39 @@ static void add_singles(Draft *draft, TmLine group, guint32 parent)
             line.id = ~group.id;
             line.group.value = (gint64)(rows.len - i);
         }
-        tm_vector_push(&outline->lines, line);
-        tm_vector_push(&outline->entry_of_line, TM_NONE);
+        tm_vector_push(&outline->entry_of_line, outline->entries.len);
+        tm_vector_push(&outline->entries, line);
     }
 }
 
-/* Depth first, without recursion: a stack may be as deep as a file likes. */
+/* Depth first, without recursion: a stack may be as deep as a file likes. Parents turn from entries
+ * into lines. */
 static void flatten(Draft *draft)
 {
     TmOutline *outline = draft->outline;
+    g_auto(TmIds) opened_of_entry = {}; /* an index + 1, or 0 */
     g_auto(TmIds) waiting = {};
-    g_auto(TmIds) line_of_entry = {};
-    g_auto(TmIds) children = {};
 
-    tm_vector_resize(&draft->sort_values, draft->entries.len);
-    tm_vector_resize(&line_of_entry, draft->entries.len);
+    tm_vector_resize(&opened_of_entry, outline->entries.len);
+    for (gsize i = 0; i < draft->opened.len; i++)
+        opened_of_entry.data[draft->opened.data[i].entry] = i + 1;
+    tm_vector_reserve(&outline->entry_of_line, outline->entries.len);
+    tm_vector_reserve(&waiting, outline->entries.len);
     tm_vector_push(&waiting, 0);
     while (waiting.len) {
         guint32 entry = waiting.data[--waiting.len];
-        TmLine line = draft->lines.data[entry];
-        line_of_entry.data[entry] = entry ? outline->lines.len : TM_NONE;
-        if (entry) {
-            line.parent = line_of_entry.data[line.parent];
-            tm_vector_push(&outline->lines, line);
+        guint32 index = entry ? outline->entry_of_line.len : TM_NONE;
+        if (entry)
             tm_vector_push(&outline->entry_of_line, entry);
-        }
-        if (!line.expanded)
+        if (!opened_of_entry.data[entry])
             continue;
-        if (tm_pivot_is_deepest(draft->pivot, &line.group))
-            add_singles(draft, line, line_of_entry.data[entry]);
-        sort_children(draft, entry, &children);
-        while (children.len) {
-            children.len--;
-            tm_vector_push(&waiting, children.data[children.len]);
-        }
+
+        const Opened *opened = &draft->opened.data[opened_of_entry.data[entry] - 1];
+        if (tm_pivot_is_deepest(draft->pivot, &outline->entries.data[entry].group))
+            add_singles(draft, outline->entries.data[entry], index);
+        for (guint32 i = 0; i < opened->n_children; i++)
+            outline->entries.data[opened->first_child + i].parent = index;
+        push_children(outline, opened, &waiting);
     }
 }
 
@@ -180,7 +236,7 @@ TmOutline *tm_outline_new(TmPivot *pivot, const TmView *view, TmOpenFunc open, g
                           GCancellable *cancellable, GError **error)
 {
     TmOutline *outline = g_atomic_rc_box_new0(TmOutline);
-    Draft draft = {outline, pivot};
+    Draft draft = {outline, pivot, open, data};
     TmColumns columns = view->columns;
 
     tm_view_copy(&outline->view, view);
@@ -188,8 +244,11 @@ TmOutline *tm_outline_new(TmPivot *pivot, const TmView *view, TmOpenFunc open, g
     tm_columns_add(&columns, view->sort);
     tm_columns_add(&columns, TM_COLUMN_COUNT);
     tm_columns_add(&columns, TM_COLUMN_SIZE);
+    for (guint i = 0; i < columns.len; i++)
+        if (tm_totals_value(&(TmTotals){}, columns.items[i]) != TM_NO_VALUE)
+            tm_columns_add(&draft.totalled, columns.items[i]);
 
-    if (gather(&draft, open, data, cancellable, error)) {
+    if (gather(&draft, cancellable, error)) {
         for (guint i = 0; i < columns.len; i++) {
             tm_cells_prepare(pivot->cells, columns.items[i]);
             sum_column(&draft, columns.items[i]);
@@ -199,10 +258,9 @@ TmOutline *tm_outline_new(TmPivot *pivot, const TmView *view, TmOpenFunc open, g
     } else {
         g_clear_pointer(&outline, tm_outline_unref);
     }
-    tm_vector_clear(&draft.lines);
-    tm_vector_clear(&draft.entries);
+    tm_pieces_clear(&draft.pieces);
+    tm_vector_clear(&draft.opened);
     tm_vector_clear(&draft.open_deepest);
-    tm_vector_clear(&draft.sort_values);
     return outline;
 }
 
@@ -213,7 +271,7 @@ static void clear_outline(gpointer data)
     for (TmColumn column = 0; column < TM_N_COLUMNS; column++)
         tm_vector_clear(&outline->sums[column]);
     tm_vector_clear(&outline->entry_of_line);
-    tm_vector_clear(&outline->lines);
+    tm_vector_clear(&outline->entries);
     tm_cells_unref(outline->cells);
     tm_view_clear(&outline->view);
 }
@@ -240,22 +298,28 @@ const TmCells *tm_outline_cells(const TmOutline *outline)
 
 guint32 tm_outline_length(const TmOutline *outline)
 {
-    return outline->lines.len;
+    return outline->entry_of_line.len;
 }
 
 const TmLine *tm_outline_line(const TmOutline *outline, guint32 index)
 {
-    return &outline->lines.data[index];
+    return &outline->entries.data[outline->entry_of_line.data[index]];
 }
 
 guint32 tm_outline_find(const TmOutline *outline, TmLineId id)
 {
-    return tm_lines_find(&outline->lines, id);
+    /* In two passes that read in sequence. */
+    guint32 entry = id ? tm_lines_find(&outline->entries, id) : TM_NONE;
+
+    for (guint32 i = 0; entry != TM_NONE && i < outline->entry_of_line.len; i++)
+        if (outline->entry_of_line.data[i] == entry)
+            return i;
+    return TM_NONE;
 }
 
 void tm_outline_append_name(const TmOutline *outline, guint32 index, GString *out)
 {
-    const TmLine *line = &outline->lines.data[index];
+    const TmLine *line = tm_outline_line(outline, index);
 
     if (line->kind == TM_LINE_GROUP) {
         tm_group_append_name(&line->group, line->key, outline->cells, TM_STYLE_PEOPLE, out);
@@ -270,11 +334,10 @@ void tm_outline_append_name(const TmOutline *outline, guint32 index, GString *ou
 gint64 tm_outline_value(const TmOutline *outline, guint32 index, TmColumn column)
 {
     guint32 entry = index == TM_NONE ? 0 : outline->entry_of_line.data[index];
+    const TmLine *line = &outline->entries.data[entry];
 
-    if (entry != TM_NONE)
+    if (line->kind == TM_LINE_GROUP)
         return outline->sums[column].len ? outline->sums[column].data[entry] : TM_NO_VALUE;
-
-    const TmLine *line = &outline->lines.data[index];
     if (line->kind == TM_LINE_MORE)
         return column == TM_COLUMN_COUNT ? line->group.value : TM_NO_VALUE;
     return tm_cells_value(outline->cells, column, line->subject);

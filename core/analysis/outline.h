@@ -21,9 +21,9 @@ typedef struct {
     guint32 parent;     /* an index, or TM_NONE at the top level */
     guint32 depth;      /* from 0 */
     guint32 tree_depth; /* within a stack or path tree, from 0 */
-    TmColumn key;       /* the column that its name belongs in; TM_COLUMN_NONE unless a group */
-    TmLineKind kind;
-    gboolean expanded; /* every group can be */
+    TmColumn key : 8;   /* the column that its name belongs in; TM_COLUMN_NONE unless a group */
+    TmLineKind kind : 8;
+    guint expanded : 1; /* every group can be */
 } TmLine;
 
 typedef struct _TmOutline TmOutline;

@@ -71,6 +71,20 @@ TmSubject tm_pivot_subject(const TmPivot *pivot, const TmGroup *group);
 void tm_pivot_append_name(const TmPivot *pivot, const TmGroup *group, TmStyle style, GString *out);
 
 /* TM_NO_VALUE for a column that totals do not hold. */
-gint64 tm_totals_value(const TmTotals *totals, TmColumn column);
+static inline gint64 tm_totals_value(const TmTotals *totals, TmColumn column)
+{
+    switch (column) {
+    case TM_COLUMN_COUNT:
+        return totals->count;
+    case TM_COLUMN_SIZE:
+        return totals->size;
+    case TM_COLUMN_IMPACTING_SIZE:
+        return totals->impacting_size;
+    case TM_COLUMN_LEFT_AT_EXIT:
+        return totals->left_at_exit;
+    default:
+        return TM_NO_VALUE;
+    }
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TmPivot, tm_pivot_free)

@@ -62,8 +62,12 @@ static GThreadPool *helpers(void)
 
 void tm_parallel(guint n_tasks, TmParallelFunc func, gpointer data)
 {
-    Work *work = g_atomic_rc_box_new(Work);
+    if (n_tasks == 1)
+        func(0, data);
+    if (n_tasks <= 1)
+        return;
 
+    Work *work = g_atomic_rc_box_new(Work);
     *work = (Work){func, data, n_tasks};
     g_mutex_init(&work->lock);
     g_cond_init(&work->all_done);

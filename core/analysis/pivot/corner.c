@@ -16,7 +16,7 @@ static inline void sum_classes(const TmPivot *pivot, guint checkpoint, gsize fir
     for (gsize i = first; i < last; i++) {
         guint32 class_id = pivot->kept.data[i];
         tm_sum_add(&sums[tm_pivot_lane(pivot, pivot->slot_of_class.data[class_id])],
-                   (TmSum){amounts[class_id].size, amounts[class_id].count}, 1);
+                   tm_amount_sum(amounts[class_id]), 1);
     }
 }
 
@@ -57,8 +57,8 @@ void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge
     guint began = tm_checkpoints_nearest(checkpoints, began_before);
     guint freed = tm_checkpoints_nearest(checkpoints, outlive);
     TmEdge nearest = {checkpoints->edges[began].allocs, checkpoints->edges[freed].frees};
-    gboolean is_new =
-        corner->counts_freed && began != checkpoints->origin && !pivot->running_totals[began].len;
+    gboolean has_amounts = corner->counts_freed && began != checkpoints->origin;
+    gboolean is_new = has_amounts && !pivot->running_totals[began].len;
     gsize cost = corner->counts_freed ? is_new * pivot->kept.len / 2
                                       : checkpoints->n_survivors * SURVIVOR_COST * (began > 0);
 
@@ -71,6 +71,7 @@ void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge
     corner->is_placed = TRUE;
     corner->began_before = began;
     corner->outlive = freed;
+    corner->amounts = has_amounts ? tm_checkpoints_allocated(checkpoints, began) : NULL;
     if (is_new)
         make_running_totals(pivot, began);
 }
@@ -95,9 +96,8 @@ static void add_survivors(TmCorner *corner, const TmPivot *pivot)
                 continue;
 
             TmSlotRef ref = pivot->slot_of_class.data[survivors.class_id];
-            TmPosting posting = {ref.slot,
-                                 tm_pivot_lane(pivot, ref),
-                                 {survivors.amount.size, survivors.amount.count}};
+            TmPosting posting = {ref.slot, tm_pivot_lane(pivot, ref),
+                                 tm_amount_sum(survivors.amount)};
             tm_ledger_add(&corner->ledger, &posting, ref.kinds != 0);
         }
     }
@@ -155,7 +155,7 @@ void tm_corner_sum(const TmCorner *corner, const TmPivot *pivot, const TmGroup *
     gsize last = pivot->slot_starts.data[group->last];
 
     tm_ledger_sum(&corner->ledger, pivot->slot_lanes.data, group->first, group->last, sums);
-    if (!corner->counts_freed || checkpoint == pivot->checkpoints->origin)
+    if (!corner->amounts)
         return;
     if (first / STRIDE < last / STRIDE) {
         const TmSum *totals = pivot->running_totals[checkpoint].data;

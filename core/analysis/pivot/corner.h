@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/pivot.h"
+#include "analysis/pivot/checkpoints.h"
 #include "analysis/pivot/gather.h"
 #include "analysis/pivot/ledger.h"
 
@@ -13,16 +14,22 @@ typedef struct {
 
     TmEdge at; /* the allocations of the one edge, and the frees of the other */
     gboolean is_placed;
-    /* The checkpoints that it started from. With `counts_freed`, the totals of the first are not
-     * in the ledger, but are read where they are asked for. */
-    guint began_before;
+    guint began_before; /* the checkpoints that it started from */
     guint outlive;
+    /* With `counts_freed`, the first one's totals by class, or NULL if all are 0. They are not in
+     * the ledger, but are read where they are asked for. */
+    const TmAmount *amounts;
     TmLedger ledger;
 
     /* Set by tm_corner_aim(). */
     TmEdge goal;
     gboolean starts_anew;
 } TmCorner;
+
+static inline TmSum tm_amount_sum(TmAmount amount)
+{
+    return (TmSum){amount.size, amount.count};
+}
 
 /* Chooses the shorter way: from where the corner is, or from checkpoints. */
 void tm_corner_aim(TmCorner *corner, TmPivot *pivot, TmEdge began_before, TmEdge outlive);

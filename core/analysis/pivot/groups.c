@@ -28,7 +28,7 @@ static guint32 outward_label(const TmPivot *pivot, guint32 slot, guint32 place)
     return tm_inversion_label(pivot->key_tree.inversion, tm_pivot_slot_node(pivot, slot), place);
 }
 
-static gint64 probe_value(const Probe *probe, guint32 slot)
+static gint64 work_out_value(const Probe *probe, guint32 slot)
 {
     const TmPivot *pivot = probe->pivot;
 
@@ -38,8 +38,15 @@ static gint64 probe_value(const Probe *probe, guint32 slot)
                                      : tm_pivot_slot_node(pivot, slot);
 }
 
+static inline gint64 probe_value(const Probe *probe, guint32 slot)
+{
+    const gint64 *known = probe->pivot->row_values[probe->key].data;
+
+    return known ? known[slot] : work_out_value(probe, slot);
+}
+
 /* The first slot of (first, last) whose value is above `most`. Runs are mostly whole or short. */
-static guint32 run_end(const Probe *probe, guint32 first, guint32 last, gint64 most)
+static inline guint32 run_end(const Probe *probe, guint32 first, guint32 last, gint64 most)
 {
     guint32 step = 1;
 
@@ -108,6 +115,19 @@ static gboolean has_deeper_frames(const TmPivot *pivot, const TmGroup *group)
 gboolean tm_pivot_is_deepest(const TmPivot *pivot, const TmGroup *group)
 {
     return group->level + 1 == (int)pivot->view.keys.len && !has_deeper_frames(pivot, group);
+}
+
+guint32 tm_pivot_cut(const TmPivot *pivot, const TmGroup *group, guint32 slot)
+{
+    if (slot >= group->last || group->level + 1 == (int)pivot->view.keys.len ||
+        has_deeper_frames(pivot, group))
+        return group->last;
+
+    Probe probe = {pivot, pivot->view.keys.items[group->level + 1]};
+    /* No other key has so many children that it would pay. */
+    if (!pivot->row_values[probe.key].len)
+        return group->last;
+    return run_end(&probe, slot - 1, group->last, probe_value(&probe, slot - 1));
 }
 
 void tm_pivot_children(const TmPivot *pivot, const TmGroup *group, TmGroups *children)

@@ -52,6 +52,13 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *postings, gsize n_postings);
 /* Must come between adding and summing. */
 void tm_ledger_settle(TmLedger *ledger);
 
+static inline TmSum tm_ledger_slot(const TmLedger *ledger, guint32 slot)
+{
+    gsize page = ledger->page_of_block.data[slot / TM_SLOT_BLOCK];
+
+    return page ? ledger->pages.data[(page - 1) * TM_SLOT_BLOCK + slot % TM_SLOT_BLOCK] : (TmSum){};
+}
+
 /* Adds slots [first, last) to `sums`, which are by lane. */
 void tm_ledger_sum(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 first, guint32 last,
                    TmSum *sums);

@@ -94,6 +94,8 @@ void tm_pivot_free(TmPivot *pivot)
     tm_pivot_clear_totals(pivot);
     tm_vector_clear(&pivot->known_lines);
     tm_int_map_clear(&pivot->known_line_of_id);
+    for (TmColumn key = 0; key < TM_N_COLUMNS; key++)
+        tm_vector_clear(&pivot->row_values[key]);
     tm_vector_clear(&pivot->slot_lanes);
     tm_vector_clear(&pivot->slot_starts);
     tm_vector_clear(&pivot->kept);

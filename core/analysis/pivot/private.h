@@ -18,6 +18,8 @@ typedef struct {
     guint32 slot : 26;
 } TmSlotRef;
 
+typedef TM_VECTOR(TmSlotRef) TmSlotRefs;
+
 static_assert(TM_MAX_GROUPS < 1 << 26);
 
 /* All that decides how a slot counts, as one number below TM_MAX_LANES. */
@@ -47,13 +49,14 @@ struct _TmPivot {
     gboolean has_all_rows;  /* the slots are as they would be without a filter, but for kinds */
     const TmCheckpoints *checkpoints;
     TmCheckpoints *own_checkpoints; /* with own classes or a mask */
-    TM_VECTOR(TmSlotRef) slot_of_class;
+    TmSlotRefs slot_of_class;
 
     /* The classes that the filter keeps. A slot's are [slot_starts[slot], slot_starts[slot + 1]).
      */
     TmIds kept;
     TmIds slot_starts;
     TmBytes slot_lanes;
+    TmValues row_values[TM_N_COLUMNS]; /* by key and slot, for the keys that split.c served */
     guint n_lanes;
     TmSlotRef lanes[TM_MAX_LANES]; /* one of each lane's slots */
     guint8 lane_of_traits[TM_MAX_LANES];
@@ -194,6 +197,10 @@ void tm_pivot_keep_kinds(TmPivot *pivot, TmKinds kinds);
 /* tally.c: begins at the empty range, for new slots or a new sieve. */
 void tm_pivot_start_totals(TmPivot *pivot);
 void tm_pivot_clear_totals(TmPivot *pivot);
+
+/* groups.c: a slot from `slot` on at which no child of the group is cut in two, or its end. The
+ * children of each part can then be asked for as if it were the group. */
+guint32 tm_pivot_cut(const TmPivot *pivot, const TmGroup *group, guint32 slot);
 
 /* groups.c: tm_pivot_append_name() for results that outlive the pivot. */
 void tm_group_append_name(const TmGroup *group, TmColumn key, const TmCells *cells, TmStyle style,

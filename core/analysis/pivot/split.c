@@ -35,6 +35,7 @@ typedef struct {
     guint n_fields;
     Field fields[MAX_FIELDS]; /* the highest first */
     TmClasses *classes;
+    TmSlotRefs refs; /* by new class */
 
     /* The present round. */
     guint n_taken;
@@ -242,19 +243,34 @@ static gboolean rank_rows(Job *job, GCancellable *cancellable, GError **error)
     return TRUE;
 }
 
-typedef struct {
-    const TmPivot *pivot;
-    const TmIds *firsts;
-    TmSlotRef *refs;
-} Describing;
-
-static void describe_classes(guint task, gpointer data)
+static void describe_part(guint task, gpointer data)
 {
-    const Describing *job = data;
-    gsize end = tm_share(job->firsts->len, task + 1, N_TASKS);
+    const Job *job = data;
+    const TmPivot *pivot = job->pivot;
+    const guint32 *firsts = job->classes->firsts.data;
+    gsize first = tm_share(job->refs.len, task, N_TASKS);
+    gsize end = tm_share(job->refs.len, task + 1, N_TASKS);
 
-    for (gsize id = tm_share(job->firsts->len, task, N_TASKS); id < end; id++)
-        job->refs[id] = ref_of_row(job->pivot, job->firsts->data[id]);
+    for (gsize id = first; id < end; id++)
+        job->refs.data[id] = ref_of_row(pivot, firsts[id]);
+    for (const TmColumn *key = job->keys.items; key < job->keys.items + job->keys.len; key++)
+        for (gsize id = first; id < end; id++)
+            pivot->row_values[*key].data[id] =
+                tm_cells_value(pivot->cells, *key, (TmSubject){.row = firsts[id]});
+}
+
+static void hand_over(Job *job)
+{
+    TmPivot *pivot = job->pivot;
+
+    tm_vector_resize(&job->refs, tm_classes_count(job->classes));
+    for (guint i = 0; i < job->keys.len; i++)
+        tm_vector_resize(&pivot->row_values[job->keys.items[i]], job->refs.len);
+    tm_parallel(N_TASKS, describe_part, job);
+    tm_vector_clear(&pivot->slot_of_class);
+    pivot->slot_of_class = job->refs;
+    tm_pivot_take_classes(pivot, job->classes);
+    g_clear_pointer(&pivot->sieve.mask, tm_row_mask_free);
 }
 
 gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError **error)
@@ -268,18 +284,10 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError *
     plan_fields(job);
 
     gboolean ok = rank_rows(job, cancellable, error);
-    if (ok) {
-        typeof(pivot->slot_of_class) refs = {};
-        tm_vector_resize(&refs, tm_classes_count(job->classes));
-        tm_parallel(N_TASKS, describe_classes,
-                    &(Describing){pivot, &job->classes->firsts, refs.data});
-        tm_vector_clear(&pivot->slot_of_class);
-        pivot->slot_of_class = refs;
-        tm_pivot_take_classes(pivot, job->classes);
-        g_clear_pointer(&pivot->sieve.mask, tm_row_mask_free);
-    } else {
+    if (ok)
+        hand_over(job);
+    else
         tm_classes_free(job->classes);
-    }
     for (guint i = 0; i <= job->keys.len; i++)
         tm_vector_clear(&job->digits[i]);
     tm_vector_clear(&job->bits_of_class);

@@ -4,6 +4,9 @@
 #include "analysis/pivot/private.h"
 #include "base/parallel.h"
 
+/* Up to this many, a group is summed slot by slot. */
+#define FEW_CLASSES 8
+
 /* How each kind's rows follow from the corners'. */
 static const gint8 signs[TM_N_CORNERS][TM_N_KINDS] = {
     [TM_ALLOCATED_BY_START] = {[TM_AIFI] = -1},
@@ -12,6 +15,11 @@ static const gint8 signs[TM_N_CORNERS][TM_N_KINDS] = {
     [TM_LIVE_AT_END] = {[TM_AIFI] = -1, [TM_AIFO] = 1},
     [TM_LIVE_THROUGHOUT] = {[TM_AIFI] = 1, [TM_AIFO] = -1, [TM_AOFI] = -1, [TM_AOFO] = 1},
 };
+
+static inline gboolean counts_freed(TmCornerName corner)
+{
+    return corner == TM_ALLOCATED_BY_START || corner == TM_ALLOCATED_BY_END;
+}
 
 static gboolean is_needed(TmCornerName corner, TmKinds kinds)
 {
@@ -39,8 +47,7 @@ void tm_pivot_start_totals(TmPivot *pivot)
     pivot->span = (TmSpan){};
     for (TmCornerName name = 0; name < TM_N_CORNERS; name++) {
         TmCorner *corner = &pivot->corners[name];
-        *corner = (TmCorner){name == TM_ALLOCATED_BY_START || name == TM_ALLOCATED_BY_END,
-                             .ledger = corner->ledger};
+        *corner = (TmCorner){counts_freed(name), .ledger = corner->ledger};
         tm_ledger_start(&corner->ledger, tm_pivot_n_slots(pivot), pivot->n_lanes);
     }
 }
@@ -84,7 +91,7 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
         tm_corner_aim_pair(&pivot->corners[TM_ALLOCATED_BY_START],
                            &pivot->corners[TM_ALLOCATED_BY_END], span);
     for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
-        if (is_needed(corner, pivot->kinds) && !(as_pair && pivot->corners[corner].counts_freed))
+        if (is_needed(corner, pivot->kinds) && !(as_pair && counts_freed(corner)))
             tm_corner_aim(&pivot->corners[corner], pivot, edges[corner][0], edges[corner][1]);
     tm_parallel(G_N_ELEMENTS(pivot->gatherers), move_corners, pivot);
     pivot->span = span;
@@ -101,20 +108,32 @@ void tm_pivot_set_range(TmPivot *pivot, TmRange range)
                                           tm_table_edge_at(table, MAX(range.from, range.to))});
 }
 
-static void add_to_totals(TmTotals *totals, const TmGroup *group, TmSlotRef lane, TmKind kind,
-                          TmSum sum)
+/* Adds slots that count alike, given what each corner holds of them. */
+G_ALWAYS_INLINE static inline void add_to_totals(TmTotals *totals, const TmGroup *group,
+                                                 TmSlotRef lane, const TmSum *of_corner)
 {
-    totals->any |= sum.count != 0;
-    if (!tm_group_takes(group, lane))
-        return;
-    totals->count += sum.count;
-    totals->size += sum.size;
-    totals->impacting_size += tm_impacting_size(kind, sum.size);
-    totals->left_at_exit += lane.exited ? sum.size : 0;
-    totals->at_start += kind >= TM_AOFI ? sum.size : 0;
+    TmKinds kinds = group->kinds & lane.kinds;
+
+#pragma GCC unroll 4
+    for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
+        TmSum sum = {};
+        if (!(kinds >> kind & 1))
+            continue;
+#pragma GCC unroll 5
+        for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
+            tm_sum_add(&sum, of_corner[corner], signs[corner][kind]);
+        totals->any |= sum.count != 0;
+        if (!tm_group_takes(group, lane))
+            continue;
+        totals->count += sum.count;
+        totals->size += sum.size;
+        totals->impacting_size += tm_impacting_size(kind, sum.size);
+        totals->left_at_exit += sum.size * lane.exited;
+        totals->at_start += kind >= TM_AOFI ? sum.size : 0;
+    }
 }
 
-TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
+static TmTotals total_by_lane(const TmPivot *pivot, const TmGroup *group)
 {
     TmSum sums[TM_N_CORNERS][TM_MAX_LANES];
     TmTotals totals = {};
@@ -125,29 +144,33 @@ TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
             tm_corner_sum(&pivot->corners[corner], pivot, group, sums[corner]);
     }
     for (guint lane = 0; lane < pivot->n_lanes; lane++) {
-        for (TmKinds left = group->kinds & pivot->lanes[lane].kinds; left; left &= left - 1) {
-            TmKind kind = __builtin_ctz(left);
-            TmSum sum = {};
-            for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
-                tm_sum_add(&sum, sums[corner][lane], signs[corner][kind]);
-            add_to_totals(&totals, group, pivot->lanes[lane], kind, sum);
-        }
+        TmSum of_corner[TM_N_CORNERS];
+        for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
+            of_corner[corner] = sums[corner][lane];
+        add_to_totals(&totals, group, pivot->lanes[lane], of_corner);
     }
     return totals;
 }
 
-gint64 tm_totals_value(const TmTotals *totals, TmColumn column)
+TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
 {
-    switch (column) {
-    case TM_COLUMN_COUNT:
-        return totals->count;
-    case TM_COLUMN_SIZE:
-        return totals->size;
-    case TM_COLUMN_IMPACTING_SIZE:
-        return totals->impacting_size;
-    case TM_COLUMN_LEFT_AT_EXIT:
-        return totals->left_at_exit;
-    default:
-        return TM_NO_VALUE;
+    const guint32 *starts = pivot->slot_starts.data;
+    TmTotals totals = {};
+
+    if (starts[group->last] - starts[group->first] > FEW_CLASSES)
+        return total_by_lane(pivot, group);
+    for (guint32 slot = group->first; slot < group->last; slot++) {
+        TmSum of_corner[TM_N_CORNERS];
+#pragma GCC unroll 5
+        for (TmCornerName name = 0; name < TM_N_CORNERS; name++) {
+            const TmCorner *corner = &pivot->corners[name];
+            of_corner[name] = tm_ledger_slot(&corner->ledger, slot);
+            for (guint32 i = starts[slot];
+                 counts_freed(name) && corner->amounts && i < starts[slot + 1]; i++)
+                tm_sum_add(&of_corner[name], tm_amount_sum(corner->amounts[pivot->kept.data[i]]),
+                           1);
+        }
+        add_to_totals(&totals, group, tm_pivot_slot_lane(pivot, slot), of_corner);
     }
+    return totals;
 }
