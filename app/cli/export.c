@@ -158,7 +158,7 @@ static char *choose_path(Job *job, const TmPreset *preset)
 
 static gboolean write_single_rows(Job *job, const TmView *view, GOutputStream *out, GError **error)
 {
-    g_autoptr(TmPivot) pivot = tm_pivot_new(job->trace, view, NULL, error);
+    g_autoptr(TmPivot) pivot = tm_pivot_new(job->trace, view, job->range, NULL, error);
 
     if (!pivot)
         return FALSE;

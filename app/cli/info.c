@@ -48,7 +48,7 @@ static gboolean add_table(GString *out, TmTrace *trace, TmTableKind kind, GError
     if (has_lifetimes)
         tm_columns_add(&view.columns, TM_COLUMN_PEAK);
 
-    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, NULL, error);
+    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, tm_trace_range(trace), NULL, error);
     if (!pivot)
         return FALSE;
     tm_pivot_set_range(pivot, tm_trace_range(trace));

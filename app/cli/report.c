@@ -217,7 +217,8 @@ static gboolean report(const char *path, const CliTraceOptions *trace_options,
     if (format == FORMAT_TEXT)
         fit_to_text(options, trace, &view);
 
-    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, NULL, error);
+    g_autoptr(TmPivot) pivot =
+        tm_pivot_new(trace, &view, at_peak ? tm_trace_range(trace) : range, NULL, error);
     if (!pivot)
         return FALSE;
     if (at_peak)

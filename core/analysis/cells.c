@@ -120,9 +120,20 @@ TM_VECTORIZED void tm_cells_read_rows(const TmCells *cells, TmColumn column, gui
         for (gsize i = 0; i < count; i++)
             values[i] = tm_table_size(table, first + i);
     } else {
-        for (guint32 row = first; row < first + count; row++)
-            *values++ = row_value(cells, column, (TmSubject){table->site.data[row], row});
+        for (guint32 i = 0; i < count; i++)
+            values[i] = row_value(cells, column, (TmSubject){.row = first + i});
     }
+}
+
+void tm_cells_gather_rows(const TmCells *cells, TmColumn column, const guint32 *rows, gsize count,
+                          gint64 *values)
+{
+    if (column == TM_COLUMN_ADDRESS)
+        tm_packed_gather(&cells->table->address, rows, count, values);
+    for (gsize i = 0; i < count; i++)
+        values[i] = column == TM_COLUMN_ADDRESS
+                        ? unless(values[i], 0)
+                        : row_value(cells, column, (TmSubject){.row = rows[i]});
 }
 
 gint64 tm_cells_origin_value(const TmCells *cells, TmColumn column, guint32 id)

@@ -51,6 +51,10 @@ gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject);
 void tm_cells_read_rows(const TmCells *cells, TmColumn column, guint32 first, guint count,
                         gint64 *values);
 
+/* The same for rows that lie anywhere. */
+void tm_cells_gather_rows(const TmCells *cells, TmColumn column, const guint32 *rows, gsize count,
+                          gint64 *values);
+
 /* For a column that depends on the origin. */
 gint64 tm_cells_origin_value(const TmCells *cells, TmColumn column, guint32 id);
 

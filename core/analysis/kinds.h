@@ -22,6 +22,17 @@ typedef struct {
     TmEdge to;
 } TmSpan;
 
+static inline TmSpan tm_span_of_table(const TmTable *table)
+{
+    return (TmSpan){.to = tm_table_end(table)};
+}
+
+/* Whether each row that overlaps `inner` overlaps `outer`. */
+static inline gboolean tm_span_covers(TmSpan outer, TmSpan inner)
+{
+    return outer.from.frees <= inner.from.frees && outer.to.allocs >= inner.to.allocs;
+}
+
 /* For a row that is known to overlap the span. It does not branch. */
 static inline TmKind tm_kind_within(TmSpan span, guint32 row, guint32 free_number)
 {

@@ -106,7 +106,7 @@ static gboolean gather(Draft *draft, GCancellable *cancellable, GError **error)
             tm_vector_push(&draft->open_deepest, outline->entries.data[entry].group);
             continue;
         }
-        tm_pieces_start(&draft->pieces, draft->pivot, outline->entries.data[entry], entry);
+        tm_pieces_start(&draft->pieces, draft->pivot, outline->entries.data[entry], entry - 1);
         while (tm_pieces_next(&draft->pieces)) {
             if (g_cancellable_set_error_if_cancelled(cancellable, error))
                 return FALSE;
@@ -138,7 +138,7 @@ static void sum_column(Draft *draft, TmColumn column)
     if (!sums->len) {
         for (gsize i = 0; i < outline->entries.len; i++) {
             tm_vector_push(&forest.groups, outline->entries.data[i].group);
-            tm_vector_push(&forest.parents, outline->entries.data[i].parent);
+            tm_vector_push(&forest.parents, i ? outline->entries.data[i].parent + 1 : TM_NONE);
         }
         tm_measure(draft->pivot, &forest, column, sums);
     }
@@ -201,8 +201,8 @@ static void add_singles(Draft *draft, TmLine group, guint32 parent)
     }
 }
 
-/* Depth first, without recursion: a stack may be as deep as a file likes. Parents turn from entries
- * into lines. */
+/* Depth first, without recursion: a stack may be as deep as a file likes. Until now, a line's
+ * `parent` is that entry less one, which near the root is already its index. */
 static void flatten(Draft *draft)
 {
     TmOutline *outline = draft->outline;
@@ -226,7 +226,7 @@ static void flatten(Draft *draft)
         const Opened *opened = &draft->opened.data[opened_of_entry.data[entry] - 1];
         if (tm_pivot_is_deepest(draft->pivot, &outline->entries.data[entry].group))
             add_singles(draft, outline->entries.data[entry], index);
-        for (guint32 i = 0; i < opened->n_children; i++)
+        for (guint32 i = 0; index != entry - 1 && i < opened->n_children; i++)
             outline->entries.data[opened->first_child + i].parent = index;
         push_children(outline, opened, &waiting);
     }

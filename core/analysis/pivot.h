@@ -35,9 +35,10 @@ typedef struct {
     gboolean any;    /* it has rows in the range, if only those of a custom heap below it */
 } TmTotals;
 
-/* Fails if the trace has no such table, a key cannot be one, or when cancelled.
- * The range starts out empty. */
-TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancellable,
+/* Fails if the trace has no such table, a key cannot be one, or when cancelled. The range starts
+ * out empty, and must stay within `reach`: keys such as `address` group only the rows that overlap
+ * it. */
+TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, TmRange reach, GCancellable *cancellable,
                       GError **error);
 void tm_pivot_free(TmPivot *pivot);
 
@@ -48,6 +49,9 @@ gboolean tm_pivot_refilter(TmPivot *pivot, const TmView *view, GCancellable *can
 
 const TmView *tm_pivot_view(const TmPivot *pivot);
 TmCells *tm_pivot_cells(const TmPivot *pivot);
+
+/* Whether it has the rows of a range. Most pivots have all, whatever reach they were given. */
+gboolean tm_pivot_reaches(const TmPivot *pivot, TmRange range);
 
 /* An empty range, from == to, holds what is live at that moment, as Persistent. */
 void tm_pivot_set_range(TmPivot *pivot, TmRange range);

@@ -101,13 +101,31 @@ static guint64 test_aside(const TmMatcher *matcher, const Rows *rows, guint64 op
     return open;
 }
 
+TM_VECTORIZED static guint64 overlapping(const TmRowMask *mask, TmRowWord rows)
+{
+    const TmTable *table = mask->table;
+    TmSpan span = mask->span;
+
+    if (rows.first >= span.to.allocs ||
+        (span.from.frees && table->latest_free.data[rows.first / 64] < span.from.frees))
+        return 0;
+
+    guint64 begun = tm_low_bits(MIN(span.to.allocs - rows.first, rows.count));
+    return rows.first >= span.from.allocs
+               ? begun
+               : begun & tm_bits_between(&table->free_number.data[rows.first], rows.count,
+                                         span.from.frees, TM_NONE);
+}
+
 /* Threads that test a word at the same time store the same. */
 guint64 tm_row_mask_test_word(const TmRowMask *mask, gsize index)
 {
     Rows rows = {
         mask->table, {index * 64, MIN(64, tm_table_n_rows(mask->table) - index * 64)}, TM_N_KINDS};
-    guint64 word = test_aside(mask->matcher, &rows, tm_low_bits(rows.word.count));
+    guint64 word = overlapping(mask, rows.word);
 
+    if (word && mask->matcher)
+        word = test_aside(mask->matcher, &rows, word);
     for (rows.kind = 0; mask->by_kind.len && rows.kind < TM_N_KINDS; rows.kind++)
         mask->by_kind.data[index * TM_N_KINDS + rows.kind] = test_aside(mask->matcher, &rows, word);
     atomic_store_explicit(&mask->words.data[index], word, memory_order_relaxed);
@@ -138,23 +156,31 @@ static void fill_part(guint task, gpointer data)
     if (g_cancellable_is_cancelled(job->cancellable))
         return;
     for (gsize i = tm_share(job->mask->words.len, task, N_TASKS); i < end; i++)
-        tm_row_mask_test_word(job->mask, i);
+        tm_row_mask_word(job->mask, i);
 }
 
-TmRowMask *tm_row_mask_new(TmMatcher *matcher, const TmTable *table, GCancellable *cancellable)
+void tm_row_mask_fill(const TmRowMask *mask, GCancellable *cancellable)
+{
+    tm_parallel(N_TASKS, fill_part, &(Filling){mask, cancellable});
+}
+
+TmRowMask *tm_row_mask_new(TmMatcher *matcher, const TmTable *table, TmSpan span,
+                           GCancellable *cancellable)
 {
     if (!tm_matcher_depends(matcher, TM_BY_ROW))
+        matcher = NULL;
+    if (!matcher && tm_span_covers(span, tm_span_of_table(table)))
         return NULL;
 
     TmRowMask *mask = g_new(TmRowMask, 1);
-    *mask = (TmRowMask){matcher, table};
+    *mask = (TmRowMask){matcher, table, span};
     tm_vector_resize(&mask->words, (tm_table_n_rows(table) + 63) / 64);
     tm_vector_resize(&mask->known, mask->words.len);
     if (set_terms_aside(matcher, table))
         tm_vector_resize(&mask->by_kind, mask->words.len * TM_N_KINDS);
     /* What may take long is done now, while it can be cancelled. */
-    if (mask->by_kind.len || tests_rows_singly(matcher, FALSE))
-        tm_parallel(N_TASKS, fill_part, &(Filling){mask, cancellable});
+    if (mask->by_kind.len || (matcher && tests_rows_singly(matcher, FALSE)))
+        tm_row_mask_fill(mask, cancellable);
     return mask;
 }
 

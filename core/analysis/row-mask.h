@@ -9,15 +9,21 @@
 typedef struct {
     const TmMatcher *matcher;
     const TmTable *table;
+    TmSpan span;
     TM_VECTOR(_Atomic guint64) words; /* these two by 64 rows */
     TM_VECTOR(atomic_bool) known;
     TM_VECTOR(guint64) by_kind; /* by 64 rows and then kind; empty if kinds make no difference */
 } TmRowMask;
 
-/* Takes from `matcher` the conditions that must hold and that look at single rows; it
- * then answers as if a row met them. NULL if there are none. The matcher must outlive the mask. */
-TmRowMask *tm_row_mask_new(TmMatcher *matcher, const TmTable *table, GCancellable *cancellable);
+/* The rows that overlap `span`, and meet the conditions of `matcher` that must hold and that look
+ * at single rows. The matcher, which must outlive the mask, then answers as if a row met them. NULL
+ * if there is nothing to test. */
+TmRowMask *tm_row_mask_new(TmMatcher *matcher, const TmTable *table, TmSpan span,
+                           GCancellable *cancellable);
 void tm_row_mask_free(TmRowMask *mask);
+
+/* Tests all rows now, on all processors. */
+void tm_row_mask_fill(const TmRowMask *mask, GCancellable *cancellable);
 
 /* About how many rows it keeps, from a sample. */
 gsize tm_row_mask_estimate(const TmRowMask *mask);

@@ -11,8 +11,6 @@
 
 #include "base/units.h"
 
-/* Below this, the half-used last huge page would waste too large a share. */
-#define HUGE_PAGES_FROM ((gsize)4 << 20)
 /* A load that holds less than this is never what exhausts a limit. */
 #define WORTH_CHECKING ((gsize)32 << 20)
 
@@ -80,7 +78,7 @@ static gpointer map(gpointer data, gsize size, gsize new_size, int fd)
 
     if (mapped == MAP_FAILED)
         give_up(new_size - size, "memory", errno);
-    if (fd < 0 && new_size >= HUGE_PAGES_FROM)
+    if (fd < 0)
         madvise(mapped, new_size, MADV_HUGEPAGE);
     return mapped;
 }

@@ -161,6 +161,22 @@ gint64 tm_packed_get(const TmPacked *column, gsize index)
     return value_at(column, index);
 }
 
+void tm_packed_gather(const TmPacked *column, const guint32 *indexes, gsize count,
+                      gint64 *restrict values)
+{
+    for (gsize i = 0; i < count; i++) {
+        if (indexes[i] / TM_PACKED_BLOCK == column->blocks.len)
+            continue;
+
+        TmPackedBlock block = column->blocks.data[indexes[i] / TM_PACKED_BLOCK];
+        if (block.width)
+            __builtin_prefetch(column->bits.data + block.offset +
+                               indexes[i] % TM_PACKED_BLOCK * block.width / 8);
+    }
+    for (gsize i = 0; i < count; i++)
+        values[i] = value_at(column, indexes[i]);
+}
+
 void tm_packed_count_below(const TmPacked *column, const gint64 *limits, gsize n_limits,
                            guint32 *restrict counts)
 {

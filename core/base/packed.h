@@ -42,6 +42,9 @@ static inline void tm_packed_push(TmPacked *column, gint64 value)
 
 gint64 tm_packed_get(const TmPacked *column, gsize index);
 
+/* The same for many, whose cache misses then overlap. */
+void tm_packed_gather(const TmPacked *column, const guint32 *indexes, gsize count, gint64 *values);
+
 /* TM_PACKED_READ values, from a multiple of that. Those past the end are of no use. */
 void tm_packed_read(const TmPacked *column, gsize first, gint64 *values);
 

@@ -61,8 +61,9 @@ static inline gsize recent_place(guint64 prefix)
     return (prefix + prefix / N_RECENT) % N_RECENT;
 }
 
-/* Marks the keys whose words were used lately, and lists the others. Returns their number. */
-TM_VECTORIZED static guint mark_recent(Word *restrict words, const guint32 *recent,
+/* Gives tickets for the keys whose words were used lately, and lists the others. Returns their
+ * number. */
+TM_VECTORIZED static guint find_recent(const Word *words, const guint32 *recent,
                                        const guint64 *keys, guint count, guint32 *restrict tickets,
                                        guint32 *restrict missed)
 {
@@ -70,14 +71,17 @@ TM_VECTORIZED static guint mark_recent(Word *restrict words, const guint32 *rece
 
     for (gsize i = 0; i < count; i++) {
         guint32 index = recent[recent_place(keys[i] / 64)];
-        if (G_LIKELY(words[index].prefix == keys[i] / 64)) {
-            words[index].keys |= (guint64)1 << keys[i] % 64;
-            tickets[i] = index * 64 + keys[i] % 64;
-        } else {
+        tickets[i] = index * 64 + keys[i] % 64;
+        if (G_UNLIKELY(words[index].prefix != keys[i] / 64))
             missed[n_missed++] = i;
-        }
     }
     return n_missed;
+}
+
+TM_VECTORIZED static void mark_keys(Word *restrict words, const guint32 *tickets, gsize count)
+{
+    for (gsize i = 0; i < count; i++)
+        words[tickets[i] / 64].keys |= (guint64)1 << tickets[i] % 64;
 }
 
 static void give_tickets(guint index, gpointer data)
@@ -97,15 +101,15 @@ static void give_tickets(guint index, gpointer data)
             break;
         job->read_keys(first, count, keys, job->data);
 
-        guint n_missed = mark_recent(part->words.data, recent, keys, count, tickets, missed);
+        guint n_missed = find_recent(part->words.data, recent, keys, count, tickets, missed);
         for (guint i = 0; i < n_missed; i++)
             tm_int_map_prefetch(&part->word_of_prefix, keys[missed[i]] / 64);
         for (guint i = 0; i < n_missed; i++) {
             guint64 key = keys[missed[i]];
             guint32 word = recent[recent_place(key / 64)] = find_word(part, key / 64);
-            part->words.data[word].keys |= (guint64)1 << key % 64;
             tickets[missed[i]] = word * 64 + key % 64;
         }
+        mark_keys(part->words.data, tickets, count);
     }
     tm_int_map_clear(&part->word_of_prefix);
 }

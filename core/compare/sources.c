@@ -42,7 +42,7 @@ static gboolean open_pivot(TmPivotSource *source, TmSide side, const TmView *vie
 
     tm_view_copy(&narrowed, view);
     narrowed.filter = tm_filter_and(narrowed.filter, filter);
-    source->pivot = tm_pivot_new(side.trace, &narrowed, cancellable, error);
+    source->pivot = tm_pivot_new(side.trace, &narrowed, side.range, cancellable, error);
     if (source->pivot)
         tm_pivot_set_range(source->pivot, side.range);
     return source->pivot != NULL;

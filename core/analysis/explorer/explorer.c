@@ -66,14 +66,31 @@ void tm_explorer_free(TmExplorer *explorer)
     g_free(explorer);
 }
 
+/* Twice as wide at least on the side where the range has left it, so that it seldom has to grow. It
+ * never shrinks, so that what was selected stays among the groups. */
+static TmRange widen(TmRange reach, TmRange range)
+{
+    TmRange both = {MIN(reach.from, range.from), MAX(reach.to, range.to)};
+    TmTime width = both.to - both.from;
+
+    return (TmRange){both.from < reach.from ? both.from - MIN(width, both.from) : both.from,
+                     both.to > reach.to ? both.to + MIN(width, G_MAXINT64 - both.to) : both.to};
+}
+
 TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancellable *cancellable,
                            GError **error)
 {
-    if (!explorer->pivot || !tm_view_groups_like(&explorer->pivot->view, &query->view)) {
+    TmPivot *old = explorer->pivot;
+    gboolean is_alike = old && tm_view_groups_like(&old->view, &query->view);
+    gboolean reaches = old && tm_pivot_reaches(old, query->range);
+
+    if (!is_alike || !reaches) {
         drop_plots(explorer);
-        if (!explorer->pivot || !tm_pivot_refilter(explorer->pivot, &query->view, cancellable)) {
+        if (!reaches || !tm_pivot_refilter(old, &query->view, cancellable)) {
             tm_explorer_drop_pivot(explorer);
-            explorer->pivot = tm_pivot_new(explorer->trace, &query->view, cancellable, error);
+            explorer->reach = is_alike ? widen(explorer->reach, query->range) : query->range;
+            explorer->pivot =
+                tm_pivot_new(explorer->trace, &query->view, explorer->reach, cancellable, error);
         }
     }
     if (explorer->pivot)

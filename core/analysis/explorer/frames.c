@@ -117,7 +117,7 @@ GArray *tm_explorer_source_lines(TmExplorer *explorer, const TmQuery *query, TmL
 /* The child of `line` that holds the subject. */
 static gboolean step_toward(const TmPivot *pivot, TmLine *line, TmSubject subject)
 {
-    TmSlotRef ref = pivot->slot_of_class.data[tm_class_of_subject(pivot->classes, subject)];
+    TmSlotRef ref = pivot->slot_of_class.data[tm_pivot_subject_class(pivot, subject)];
     g_auto(TmLines) children = {};
 
     tm_lines_children(pivot, *line, TM_NONE, &children);
@@ -171,7 +171,8 @@ gboolean tm_explorer_rename(TmExplorer *explorer, TmTrace *trace, TmQuery *query
                             GCancellable *cancellable, GError **error)
 {
     const TmPivot *old_pivot = tm_explorer_pivot(explorer, query, cancellable, error);
-    TmPivot *pivot = old_pivot ? tm_pivot_new(trace, &query->view, cancellable, error) : NULL;
+    TmPivot *pivot =
+        old_pivot ? tm_pivot_new(trace, &query->view, explorer->reach, cancellable, error) : NULL;
     g_auto(TmQuery) old_query = {};
     g_auto(TmLines) lines = {};
 

@@ -8,6 +8,7 @@
 struct _TmExplorer {
     TmTrace *trace;
     TmPivot *pivot;
+    TmRange reach; /* that the pivot was given */
     TmPlot *series_plot;
     TmPlot *selection_plot;
     TmIntMap colours;

@@ -85,7 +85,7 @@ TM_VECTORIZED void tm_classes_of_rows(const TmClasses *classes, const guint32 *r
         __builtin_prefetch(&sizes[rows[i]]);
     if (!of_site) {
         for (gsize i = 0; i < n_rows; i++)
-            ids[i] = classes->of_row.data[rows[i]];
+            ids[i] = tm_class_of_row(classes, rows[i]);
         return;
     }
 #pragma GCC unroll 4
@@ -102,6 +102,8 @@ void tm_classes_free(TmClasses *classes)
     tm_vector_clear(&classes->buckets);
     tm_vector_clear(&classes->bucket_numbers);
     tm_vector_clear(&classes->of_row);
+    tm_vector_clear(&classes->place_of_word);
+    tm_vector_clear(&classes->sites);
     tm_vector_clear(&classes->firsts);
     tm_vector_clear(&classes->nodes);
     tm_vector_clear(&classes->origins);

@@ -17,10 +17,14 @@ typedef struct {
     TmIds of_site;
     /* Where rows of one site can differ, one of these two is set. */
     TM_VECTOR(TmBuckets) buckets; /* by what `of_site` gives */
-    TmIds of_row;                 /* instead of `of_site` */
+    /* Instead of `of_site`. It has only those runs of 64 rows of which the pivot's mask keeps any,
+     * at `place_of_word`; the other rows get some class that is not theirs. */
+    TmIds of_row;
+    TmIds place_of_word;
 
     /* By class. */
     TmIds firsts; /* one of its sites, or with `of_row` one of its rows */
+    TmIds sites;  /* with `of_row`: those rows' */
     TmBytes bucket_numbers;
     /* What nearly every view asks of every class, so that it need not go through the sites.
      * Empty with `of_row`. */
@@ -60,7 +64,7 @@ static inline guint32 tm_class_by_bucket(TmBuckets buckets, guint number)
 static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
 {
     if (classes->of_row.data)
-        return classes->of_row.data[row];
+        return classes->of_row.data[classes->place_of_word.data[row / 64] + row % 64];
 
     guint32 id = classes->of_site.data[classes->table->site.data[row]];
     return classes->buckets.data
@@ -71,22 +75,12 @@ static inline guint32 tm_class_of_row(const TmClasses *classes, guint32 row)
 
 void tm_classes_of_rows(const TmClasses *classes, const guint32 *rows, guint n_rows, guint32 *ids);
 
-static inline guint32 tm_class_of_subject(const TmClasses *classes, TmSubject subject)
-{
-    if (subject.row != TM_NONE)
-        return tm_class_of_row(classes, subject.row);
-
-    guint32 id = classes->of_site.data[subject.site];
-    return classes->buckets.data ? tm_class_by_bucket(classes->buckets.data[id], subject.bucket)
-                                 : id;
-}
-
 static inline TmSubject tm_class_subject(const TmClasses *classes, guint32 class_id)
 {
     guint32 first = classes->firsts.data[class_id];
 
     if (classes->of_row.data)
-        return (TmSubject){classes->table->site.data[first], first};
+        return (TmSubject){classes->sites.data[class_id], first};
     return (TmSubject){first, TM_NONE,
                        .bucket =
                            classes->buckets.data ? classes->bucket_numbers.data[class_id] : 0};

@@ -1,4 +1,7 @@
-#include "analysis/pivot/private.h"
+#include "analysis/pivot/split.h"
+
+/* So few take no time to group, and a legend that has them all holds still. */
+#define FEW_ROWS 16384
 
 static gboolean check_table(const TmTrace *trace, TmTableKind table, GError **error)
 {
@@ -33,7 +36,8 @@ void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes)
     pivot->classes = pivot->own_classes = classes;
 }
 
-TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancellable, GError **error)
+TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, TmRange reach, GCancellable *cancellable,
+                      GError **error)
 {
     if (!check_keys(view, error) || !check_table(trace, view->table, error))
         return NULL;
@@ -46,7 +50,10 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, GCancellable *cancella
         tm_cells_prepare(pivot->cells, view->keys.items[level]);
     tm_key_tree_init(&pivot->key_tree, &pivot->view, pivot->cells);
     pivot->classes = tm_classes_get(trace, view->table);
-    tm_sieve_init(&pivot->sieve, view, pivot->cells, cancellable);
+    pivot->reach = tm_view_ranks_rows(view) && tm_table_n_rows(pivot->table) > FEW_ROWS
+                       ? tm_pivot_span_of(pivot, reach)
+                       : tm_span_of_table(pivot->table);
+    tm_sieve_init(&pivot->sieve, view, pivot->cells, pivot->reach, cancellable);
 
     gboolean keeps_classes = tm_view_filters_only_rows(view) && tm_sieve_kinds(&pivot->sieve);
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
@@ -73,7 +80,7 @@ gboolean tm_pivot_refilter(TmPivot *pivot, const TmView *view, GCancellable *can
     if (!pivot->has_all_rows || !tm_view_groups_like(&pivot->view, &unchanged) ||
         !tm_view_filters_only_rows(view))
         return FALSE;
-    tm_sieve_init(&sieve, view, pivot->cells, cancellable);
+    tm_sieve_init(&sieve, view, pivot->cells, pivot->reach, cancellable);
     if (g_cancellable_is_cancelled(cancellable) || !tm_sieve_kinds(&sieve))
         return FALSE;
 
@@ -105,6 +112,11 @@ void tm_pivot_free(TmPivot *pivot)
     tm_cells_unref(pivot->cells);
     tm_view_clear(&pivot->view);
     g_free(pivot);
+}
+
+gboolean tm_pivot_reaches(const TmPivot *pivot, TmRange range)
+{
+    return tm_span_covers(pivot->reach, tm_pivot_span_of(pivot, range));
 }
 
 const TmView *tm_pivot_view(const TmPivot *pivot)

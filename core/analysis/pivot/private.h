@@ -45,8 +45,9 @@ struct _TmPivot {
 
     const TmClasses *classes;
     TmClasses *own_classes; /* NULL while they are the shared ones */
-    TmSieve sieve;          /* the rows that its mask drops count as one more class, the last */
-    gboolean has_all_rows;  /* the slots are as they would be without a filter, but for kinds */
+    TmSpan reach;
+    TmSieve sieve;         /* the rows that its mask drops count as one more class, the last */
+    gboolean has_all_rows; /* the slots are as they would be without a filter, but for kinds */
     const TmCheckpoints *checkpoints;
     TmCheckpoints *own_checkpoints; /* with own classes or a mask */
     TmSlotRefs slot_of_class;
@@ -121,6 +122,18 @@ static inline guint32 tm_pivot_row_class(const TmPivot *pivot, guint32 row)
                                                    : tm_classes_count(pivot->classes);
 }
 
+static inline guint32 tm_pivot_subject_class(const TmPivot *pivot, TmSubject subject)
+{
+    const TmClasses *classes = pivot->classes;
+
+    if (subject.row != TM_NONE)
+        return tm_pivot_row_class(pivot, subject.row);
+
+    guint32 id = classes->of_site.data[subject.site];
+    return classes->buckets.data ? tm_class_by_bucket(classes->buckets.data[id], subject.bucket)
+                                 : id;
+}
+
 static inline TmSlotRef tm_pivot_row_slot(const TmPivot *pivot, guint32 row)
 {
     return pivot->slot_of_class.data[tm_pivot_row_class(pivot, row)];
@@ -180,6 +193,9 @@ static inline gboolean tm_pivot_group_is_frame(const TmPivot *pivot, const TmGro
     return tm_column_info(tm_pivot_group_key(pivot, group))->type == TM_VALUE_TREE &&
            !group->is_self;
 }
+
+/* For a timeless table, all of it. */
+TmSpan tm_pivot_span_of(const TmPivot *pivot, TmRange range);
 
 /* Takes `classes` over, in place of the present ones. */
 void tm_pivot_take_classes(TmPivot *pivot, TmClasses *classes);

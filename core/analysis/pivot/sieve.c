@@ -17,13 +17,14 @@ static TmFilter *effective_filter(const TmView *view, const TmTrace *trace)
                          tm_filter_term(TM_COLUMN_SNAPSHOT, TM_EQUAL, name, TM_CASE_EXACT, NULL));
 }
 
-void tm_sieve_init(TmSieve *sieve, const TmView *view, TmCells *cells, GCancellable *cancellable)
+void tm_sieve_init(TmSieve *sieve, const TmView *view, TmCells *cells, TmSpan span,
+                   GCancellable *cancellable)
 {
     const TmTrace *trace = tm_cells_trace(cells);
 
     sieve->filter = effective_filter(view, trace);
     sieve->matcher = tm_matcher_new(sieve->filter, view, cells);
-    sieve->mask = tm_row_mask_new(sieve->matcher, trace->tables[view->table], cancellable);
+    sieve->mask = tm_row_mask_new(sieve->matcher, trace->tables[view->table], span, cancellable);
 }
 
 void tm_sieve_clear(TmSieve *sieve)

@@ -9,8 +9,10 @@ typedef struct {
     TmRowMask *mask;
 } TmSieve;
 
-/* `cells` must outlive it. After a cancellation it is only good for clearing. */
-void tm_sieve_init(TmSieve *sieve, const TmView *view, TmCells *cells, GCancellable *cancellable);
+/* It keeps only rows that overlap `span`. `cells` must outlive it. After a cancellation it is only
+ * good for clearing. */
+void tm_sieve_init(TmSieve *sieve, const TmView *view, TmCells *cells, TmSpan span,
+                   GCancellable *cancellable);
 void tm_sieve_clear(TmSieve *sieve);
 
 /* Whether a view's filter looks at nothing but kinds and the numbers of single rows. */

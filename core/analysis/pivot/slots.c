@@ -179,7 +179,7 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
 static void number_each_class(TmPivot *pivot)
 {
     TmSlotRef *refs = pivot->slot_of_class.data;
-    gsize n_slots = pivot->slot_of_class.len;
+    gsize n_slots = tm_classes_count(pivot->classes);
 
     n_slots -= n_slots && !refs[n_slots - 1].kinds;
     pivot->n_lanes = pivot->kinds = 0;
@@ -262,16 +262,15 @@ static void filter_part(guint task, gpointer data)
 
 gboolean tm_pivot_assign_slots(TmPivot *pivot, GCancellable *cancellable, GError **error)
 {
-    TmColumns row_keys = tm_view_row_keys(&pivot->view);
-    gboolean by_row = row_keys.len > 1 || tm_row_mask_varies_by_kind(pivot->sieve.mask) ||
-                      (row_keys.len && row_keys.items[0] != TM_COLUMN_SIZE_BUCKET);
+    gboolean by_row =
+        tm_view_ranks_rows(&pivot->view) || tm_row_mask_varies_by_kind(pivot->sieve.mask);
 
     for (guint level = 0; level < pivot->view.keys.len; level++)
         if (tm_column_info(pivot->view.keys.items[level])->depends == TM_BY_SITE)
             split_by_sites(pivot, key_of_site, &(Key){pivot->cells, pivot->view.keys.items[level]});
     if (tm_matcher_depends(pivot->sieve.matcher, TM_BY_SITE))
         split_by_sites(pivot, kinds_of_site, pivot->sieve.matcher);
-    if (row_keys.len && !by_row)
+    if (!by_row && tm_columns_find(&pivot->view.keys, TM_COLUMN_SIZE_BUCKET) >= 0)
         tm_pivot_take_classes(pivot, tm_classes_split_by_bucket(pivot->classes));
     if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
         !tm_check_group_count(tm_classes_count(pivot->classes), error))

@@ -8,6 +8,7 @@
 #include "base/ranks.h"
 
 #define N_TASKS 8
+#define DESCRIBED_AT_ONCE 256
 #define ROUND_BITS 63
 /* Above all others, so that the dropped rows are the last class. */
 #define DROPPED ((guint64)1 << ROUND_BITS)
@@ -31,9 +32,11 @@ typedef struct {
 typedef struct {
     TmPivot *pivot;
     TmColumns keys;
+    TmIds words;                    /* those of the mask that keep any row */
     TmIds digits[TM_N_COLUMNS + 1]; /* for FROM_SLOT: by index and old slot */
     guint n_fields;
     Field fields[MAX_FIELDS]; /* the highest first */
+    gboolean drops_more;      /* than the bits of the mask tell */
     TmClasses *classes;
     TmSlotRefs refs; /* by new class */
 
@@ -44,7 +47,7 @@ typedef struct {
     TM_VECTOR(guint64) bits_of_class;
 } Job;
 
-TmColumns tm_view_row_keys(const TmView *view)
+static TmColumns row_keys(const TmView *view)
 {
     TmColumns keys = {};
 
@@ -52,6 +55,13 @@ TmColumns tm_view_row_keys(const TmView *view)
         if (tm_column_info(view->keys.items[level])->depends == TM_BY_ROW)
             tm_columns_add(&keys, view->keys.items[level]);
     return keys;
+}
+
+gboolean tm_view_ranks_rows(const TmView *view)
+{
+    TmColumns keys = row_keys(view);
+
+    return keys.len > 1 || (keys.len && keys.items[0] != TM_COLUMN_SIZE_BUCKET);
 }
 
 gboolean tm_check_group_count(gsize n_groups, GError **error)
@@ -80,45 +90,73 @@ static void number_stretches(Job *job)
     }
 }
 
+static guint rows_in_word(const TmPivot *pivot, gsize word)
+{
+    return MIN(64, tm_table_n_rows(pivot->table) - word * 64);
+}
+
+static guint64 kept_rows(const TmPivot *pivot, gsize word)
+{
+    return pivot->sieve.mask ? tm_row_mask_word(pivot->sieve.mask, word)
+                             : tm_low_bits(rows_in_word(pivot, word));
+}
+
+static void list_words(Job *job, GCancellable *cancellable)
+{
+    TmIds *places = &job->classes->place_of_word;
+
+    if (job->pivot->sieve.mask)
+        tm_row_mask_fill(job->pivot->sieve.mask, cancellable);
+    tm_vector_resize(places, (tm_table_n_rows(job->pivot->table) + 63) / 64);
+    for (guint32 word = 0; word < places->len && !g_cancellable_is_cancelled(cancellable); word++) {
+        /* The first is always there, for the others to point to. */
+        if (word && !kept_rows(job->pivot, word))
+            continue;
+        places->data[word] = job->words.len * 64;
+        tm_vector_push(&job->words, word);
+    }
+}
+
 typedef struct {
-    const TmPivot *pivot;
+    const Job *job;
     TmColumn key;
-    guint64 differing[N_TASKS];
+    guint64 in_any[N_TASKS];
+    guint64 in_all[N_TASKS];
 } Survey;
 
 TM_VECTORIZED static void survey_part(guint task, gpointer data)
 {
     Survey *survey = data;
-    const TmCells *cells = survey->pivot->cells;
-    gsize n_rows = tm_table_n_rows(survey->pivot->table);
-    gsize end =
-        MIN(n_rows, tm_share(n_rows / TM_RANK_BATCH + 1, task + 1, N_TASKS) * TM_RANK_BATCH);
-    gint64 values[TM_RANK_BATCH];
-    guint64 differing = 0;
+    const TmPivot *pivot = survey->job->pivot;
+    const TmIds *words = &survey->job->words;
+    gsize end = tm_share(words->len, task + 1, N_TASKS);
+    guint64 in_any = 0;
+    guint64 in_all = G_MAXUINT64;
+    gint64 values[64];
 
-    tm_cells_read_rows(cells, survey->key, 0, MIN(n_rows, 1), values);
-
-    gint64 sample = n_rows ? values[0] : 0;
-    for (gsize row = tm_share(n_rows / TM_RANK_BATCH + 1, task, N_TASKS) * TM_RANK_BATCH; row < end;
-         row += TM_RANK_BATCH) {
-        gsize count = MIN(TM_RANK_BATCH, end - row);
-        tm_cells_read_rows(cells, survey->key, row, count, values);
-        for (gsize i = 0; i < count; i++)
-            differing |= values[i] ^ sample;
+    for (gsize i = tm_share(words->len, task, N_TASKS); i < end; i++) {
+        gsize count = rows_in_word(pivot, words->data[i]);
+        tm_cells_read_rows(pivot->cells, survey->key, words->data[i] * 64, count, values);
+        for (gsize j = 0; j < count; j++) {
+            in_any |= values[j];
+            in_all &= values[j];
+        }
     }
-    survey->differing[task] = differing;
+    survey->in_any[task] = in_any;
+    survey->in_all[task] = in_all;
 }
 
 /* The bits in which a key's values differ. */
-static guint64 survey_key(const TmPivot *pivot, TmColumn key)
+static guint64 survey_key(const Job *job, TmColumn key)
 {
-    Survey survey = {pivot, key};
-    guint64 differing = 0;
+    Survey survey = {job, key};
 
     tm_parallel(N_TASKS, survey_part, &survey);
-    for (guint task = 0; task < N_TASKS; task++)
-        differing |= survey.differing[task];
-    return differing;
+    for (guint task = 1; task < N_TASKS; task++) {
+        survey.in_any[0] |= survey.in_any[task];
+        survey.in_all[0] &= survey.in_all[task];
+    }
+    return survey.in_any[0] & ~survey.in_all[0];
 }
 
 static void add_field(Job *job, Field field, guint64 differing)
@@ -141,7 +179,7 @@ static void plan_fields(Job *job)
             differing |= job->digits[i].data[slot];
         add_field(job, (Field){FROM_SLOT, i}, differing);
         if (i < job->keys.len)
-            add_field(job, (Field){FROM_KEY, i}, survey_key(job->pivot, job->keys.items[i]));
+            add_field(job, (Field){FROM_KEY, i}, survey_key(job, job->keys.items[i]));
     }
     add_field(job, (Field){FROM_KINDS}, tm_row_mask_varies_by_kind(mask) ? TM_ALL_KINDS : 0);
 }
@@ -184,47 +222,49 @@ static void plan_round(Job *job, guint *next)
     }
 }
 
-/* How a row counts, if the mask keeps it. */
-static inline TmSlotRef ref_of_row(const TmPivot *pivot, guint32 row)
+/* `place` is that of the word's rows in the new classes. */
+G_ALWAYS_INLINE static inline void read_word(const Job *job, gsize place, guint64 *restrict numbers)
 {
-    TmSlotRef ref = pivot->slot_of_class.data[tm_class_of_row(pivot->classes, row)];
-
-    ref.kinds &= tm_row_mask_kinds(pivot->sieve.mask, row);
-    return ref;
-}
-
-TM_VECTORIZED static void read_numbers(guint32 first, guint count, guint64 *restrict numbers,
-                                       gconstpointer data)
-{
-    const Job *job = data;
     const TmPivot *pivot = job->pivot;
     const TmRowMask *mask = pivot->sieve.mask;
+    guint32 word = job->words.data[place / 64];
+    guint32 first = word * 64;
+    gsize count = rows_in_word(pivot, word);
+    guint64 kept = kept_rows(pivot, word);
     const guint32 *sites = &pivot->table->site.data[first];
     const guint32 *class_of_site = pivot->classes->of_site.data;
     const guint64 *bits_of_class = job->bits_of_class.data;
-    const guint32 *ranks = &job->classes->of_row.data[first];
-    gint64 values[TM_RANK_BATCH];
+    const guint32 *ranks = &job->classes->of_row.data[place];
+    gint64 values[64];
 
+#pragma GCC unroll 4
     for (gsize i = 0; i < count; i++)
         numbers[i] = bits_of_class[class_of_site[sites[i]]];
     for (gsize i = 0; job->classes->firsts.len && i < count; i++)
         numbers[i] |= (guint64)ranks[i] << job->rank_place;
     for (guint n = 0; n < job->n_taken; n++) {
         Field field = job->taken[n];
-        if (field.source != FROM_KEY)
-            continue;
-        tm_cells_read_rows(pivot->cells, job->keys.items[field.index], first, count, values);
-        for (gsize i = 0; i < count; i++)
+        if (field.source == FROM_KEY)
+            tm_cells_read_rows(pivot->cells, job->keys.items[field.index], first, count, values);
+        for (gsize i = 0; field.source == FROM_KEY && i < count; i++)
             numbers[i] |= field_bits(field, values[i] ^ G_MININT64);
+        for (gsize i = 0; field.source == FROM_KINDS && i < count; i++) {
+            TmKinds kinds = tm_row_mask_kinds(mask, first + i) &
+                            pivot->slot_of_class.data[class_of_site[sites[i]]].kinds;
+            numbers[i] |= kinds ? field_bits(field, kinds) : DROPPED;
+        }
     }
-    for (gsize i = 0; mask && i < count; i++) {
-        TmKinds kinds = ref_of_row(pivot, first + i).kinds;
-        if (job->n_taken && job->taken[job->n_taken - 1].source == FROM_KINDS)
-            numbers[i] |= field_bits(job->taken[job->n_taken - 1], kinds);
-        numbers[i] |= kinds ? 0 : DROPPED;
-    }
-    for (gsize i = 0; i < count; i++)
+    for (kept = ~kept; kept; kept &= kept - 1)
+        numbers[__builtin_ctzll(kept)] = DROPPED;
+    for (gsize i = 0; job->drops_more && i < count; i++)
         numbers[i] = numbers[i] & DROPPED ? DROPPED : numbers[i];
+}
+
+TM_VECTORIZED static void read_numbers(guint32 first, guint count, guint64 *numbers,
+                                       gconstpointer job)
+{
+    for (gsize i = 0; i < count; i += 64)
+        read_word(job, first + i, &numbers[i]);
 }
 
 static gboolean rank_rows(Job *job, GCancellable *cancellable, GError **error)
@@ -232,7 +272,7 @@ static gboolean rank_rows(Job *job, GCancellable *cancellable, GError **error)
     TmClasses *classes = job->classes;
     guint next = 0;
 
-    tm_vector_resize(&classes->of_row, tm_table_n_rows(classes->table));
+    tm_vector_resize(&classes->of_row, job->words.len * 64);
     do {
         plan_round(job, &next);
         if (!tm_rank_keys(&classes->of_row, &classes->firsts, read_numbers, job, TM_MAX_GROUPS,
@@ -243,34 +283,57 @@ static gboolean rank_rows(Job *job, GCancellable *cancellable, GError **error)
     return TRUE;
 }
 
+/* One step at a time for a batch of classes, so that their cache misses overlap. */
+static void describe_batch(const Job *job, gsize first, gsize count)
+{
+    const TmPivot *pivot = job->pivot;
+    const TmTable *table = pivot->table;
+    guint32 *rows = &job->classes->firsts.data[first];
+    guint32 *sites = &job->classes->sites.data[first];
+    TmSlotRef *refs = &job->refs.data[first];
+    TmKinds kinds[DESCRIBED_AT_ONCE];
+
+    for (gsize i = 0; i < count; i++) {
+        gsize row = (gsize)job->words.data[rows[i] / 64] * 64 + rows[i] % 64;
+        /* The dropped class may begin past the last row. */
+        rows[i] = MIN(row, tm_table_n_rows(table) - 1);
+        kinds[i] = rows[i] == row ? tm_row_mask_kinds(pivot->sieve.mask, row) : 0;
+        __builtin_prefetch(&table->site.data[rows[i]]);
+    }
+    for (gsize i = 0; i < count; i++)
+        sites[i] = table->site.data[rows[i]];
+    for (gsize i = 0; i < count; i++) {
+        TmSlotRef ref = pivot->slot_of_class.data[pivot->classes->of_site.data[sites[i]]];
+        ref.kinds &= kinds[i];
+        refs[i] = ref;
+    }
+    for (const TmColumn *key = job->keys.items; key < job->keys.items + job->keys.len; key++)
+        tm_cells_gather_rows(pivot->cells, *key, rows, count, &pivot->row_values[*key].data[first]);
+}
+
 static void describe_part(guint task, gpointer data)
 {
     const Job *job = data;
-    const TmPivot *pivot = job->pivot;
-    const guint32 *firsts = job->classes->firsts.data;
-    gsize first = tm_share(job->refs.len, task, N_TASKS);
-    gsize end = tm_share(job->refs.len, task + 1, N_TASKS);
+    gsize n_classes = tm_classes_count(job->classes);
+    gsize end = tm_share(n_classes, task + 1, N_TASKS);
 
-    for (gsize id = first; id < end; id++)
-        job->refs.data[id] = ref_of_row(pivot, firsts[id]);
-    for (const TmColumn *key = job->keys.items; key < job->keys.items + job->keys.len; key++)
-        for (gsize id = first; id < end; id++)
-            pivot->row_values[*key].data[id] =
-                tm_cells_value(pivot->cells, *key, (TmSubject){.row = firsts[id]});
+    for (gsize id = tm_share(n_classes, task, N_TASKS); id < end; id += DESCRIBED_AT_ONCE)
+        describe_batch(job, id, MIN(DESCRIBED_AT_ONCE, end - id));
 }
 
 static void hand_over(Job *job)
 {
     TmPivot *pivot = job->pivot;
+    gsize n_classes = tm_classes_count(job->classes);
 
-    tm_vector_resize(&job->refs, tm_classes_count(job->classes));
+    tm_vector_resize(&job->refs, n_classes + (pivot->sieve.mask != NULL));
+    tm_vector_resize(&job->classes->sites, n_classes);
     for (guint i = 0; i < job->keys.len; i++)
-        tm_vector_resize(&pivot->row_values[job->keys.items[i]], job->refs.len);
+        tm_vector_resize(&pivot->row_values[job->keys.items[i]], n_classes);
     tm_parallel(N_TASKS, describe_part, job);
     tm_vector_clear(&pivot->slot_of_class);
     pivot->slot_of_class = job->refs;
     tm_pivot_take_classes(pivot, job->classes);
-    g_clear_pointer(&pivot->sieve.mask, tm_row_mask_free);
 }
 
 gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError **error)
@@ -278,9 +341,12 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError *
     g_autofree Job *job = g_new0(Job, 1);
 
     job->pivot = pivot;
-    job->keys = tm_view_row_keys(&pivot->view);
+    job->keys = row_keys(&pivot->view);
     job->classes = g_new0(TmClasses, 1);
     job->classes->table = pivot->table;
+    job->drops_more = pivot->kept.len < tm_classes_count(pivot->classes) ||
+                      tm_row_mask_varies_by_kind(pivot->sieve.mask);
+    list_words(job, cancellable);
     plan_fields(job);
 
     gboolean ok = rank_rows(job, cancellable, error);
@@ -290,6 +356,7 @@ gboolean tm_pivot_split_rows(TmPivot *pivot, GCancellable *cancellable, GError *
         tm_classes_free(job->classes);
     for (guint i = 0; i <= job->keys.len; i++)
         tm_vector_clear(&job->digits[i]);
+    tm_vector_clear(&job->words);
     tm_vector_clear(&job->bits_of_class);
     return ok;
 }

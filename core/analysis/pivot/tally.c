@@ -79,6 +79,7 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
         [TM_LIVE_THROUGHOUT] = {span.from, span.to},
     };
 
+    g_assert(tm_span_covers(pivot->reach, span));
     if (memcmp(&span, &pivot->span, sizeof span) == 0)
         return;
     if (pivot->own_checkpoints && pivot->kinds & 1 << TM_AIFI)
@@ -97,15 +98,19 @@ void tm_pivot_set_span(TmPivot *pivot, TmSpan span)
     pivot->span = span;
 }
 
-void tm_pivot_set_range(TmPivot *pivot, TmRange range)
+TmSpan tm_pivot_span_of(const TmPivot *pivot, TmRange range)
 {
     const TmTable *table = pivot->table;
 
     if (tm_table_info(table->kind)->timeless)
-        tm_pivot_set_span(pivot, (TmSpan){.to = tm_table_end(table)});
-    else
-        tm_pivot_set_span(pivot, (TmSpan){tm_table_edge_at(table, range.from),
-                                          tm_table_edge_at(table, MAX(range.from, range.to))});
+        return tm_span_of_table(table);
+    return (TmSpan){tm_table_edge_at(table, range.from),
+                    tm_table_edge_at(table, MAX(range.from, range.to))};
+}
+
+void tm_pivot_set_range(TmPivot *pivot, TmRange range)
+{
+    tm_pivot_set_span(pivot, tm_pivot_span_of(pivot, range));
 }
 
 /* Adds slots that count alike, given what each corner holds of them. */

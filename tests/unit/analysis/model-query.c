@@ -258,7 +258,8 @@ static gboolean open_unless_deepest(const TmLine *line, const TmTotals *totals,
 
 TmOutline *model_open_all(const Model *model, TmExplorer *explorer, TmQuery *query)
 {
-    g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query->view, NULL, NULL);
+    g_autoptr(TmPivot) pivot =
+        tm_pivot_new(model->trace, &query->view, tm_trace_range(model->trace), NULL, NULL);
 
     tm_pivot_set_range(pivot, query->range);
 

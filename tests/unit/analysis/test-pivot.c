@@ -157,7 +157,8 @@ static void check_random_views(guint32 seed, guint n_events, guint n_ranges)
 
     for (guint n_views = 0; n_views < 5; n_views++) {
         (n_views % 3 ? model_refilter : model_random_view)(model, &query.view);
-        g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query.view, NULL, NULL);
+        g_autoptr(TmPivot) pivot =
+            tm_pivot_new(model->trace, &query.view, tm_trace_range(model->trace), NULL, NULL);
         for (guint i = 0; i < n_ranges; i++) {
             query.range = model_next_range(model, query.range);
             g_autoptr(GHashTable) lines = expect(model, &query);
@@ -193,7 +194,8 @@ static void test_single_rows(void)
         if (seed % 2)
             tm_columns_add(&query.view.columns, TM_COLUMN_HANDLE);
 
-        g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query.view, NULL, NULL);
+        g_autoptr(TmPivot) pivot =
+            tm_pivot_new(model->trace, &query.view, tm_trace_range(model->trace), NULL, NULL);
         tm_pivot_set_range(pivot, query.range);
 
         g_autoptr(TmListing) listing = tm_listing_new(pivot, &query.view, 0);

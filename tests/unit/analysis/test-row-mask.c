@@ -24,7 +24,7 @@ static void check_filter(const TmTable *table, TmCells *cells, const TmFilter *f
     TmView view = {TM_TABLE_HEAP};
     g_autoptr(TmMatcher) plain = tm_matcher_new(filter, &view, cells);
     g_autoptr(TmMatcher) masked = tm_matcher_new(filter, &view, cells);
-    g_autoptr(TmRowMask) mask = tm_row_mask_new(masked, table, NULL);
+    g_autoptr(TmRowMask) mask = tm_row_mask_new(masked, table, tm_span_of_table(table), NULL);
 
     g_assert_nonnull(mask);
     for (guint32 row = 0; row < tm_table_n_rows(table); row++) {

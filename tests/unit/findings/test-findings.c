@@ -55,7 +55,8 @@ static void expect(Sketch *sketch, const char *expected)
                                finding->frame ? finding->frame : "-");
         tm_append_bytes(actual, finding->bytes);
 
-        g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &finding->view, NULL, NULL);
+        g_autoptr(TmPivot) pivot =
+            tm_pivot_new(trace, &finding->view, tm_trace_range(trace), NULL, NULL);
         tm_pivot_set_range(pivot, finding->zoom);
         TmGroup root = tm_pivot_root(pivot);
         TmTotals totals = tm_pivot_totals(pivot, &root);

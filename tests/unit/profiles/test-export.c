@@ -33,7 +33,7 @@ static void test_outline(void)
     TmView view = {TM_TABLE_HEAP,
                    {2, {TM_COLUMN_PROCESS, TM_COLUMN_STACK}},
                    .columns = {2, {TM_COLUMN_IMPACTING_SIZE, TM_COLUMN_ADDRESS}}};
-    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, NULL, NULL);
+    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, tm_trace_range(trace), NULL, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     g_auto(TmIdSet) selected = {};
 
