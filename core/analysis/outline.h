@@ -28,7 +28,8 @@ typedef struct {
 
 typedef struct _TmOutline TmOutline;
 
-/* Says whether to open a group. `within` is the nearest group above it that is no frame, or all. */
+/* Says whether to open a group. `within` is the nearest group above it that is no frame, or all.
+ * Several threads may call it at once. */
 typedef gboolean (*TmOpenFunc)(const TmLine *line, const TmTotals *totals, const TmTotals *within,
                                gpointer data);
 

@@ -83,12 +83,12 @@ static gboolean should_open(const TmLine *line, const TmTotals *totals, const Tm
                             gpointer data)
 {
     Report *report = data;
+    guint n_before = g_atomic_int_add(&report->n_asked, 1);
 
-    report->n_asked++;
     if (tm_pivot_is_deepest(report->pivot, &line->group))
         return FALSE;
     if (report->whole)
-        return report->max_children == TM_ALL_CHILDREN || report->n_asked <= SMALL_RESULT;
+        return report->max_children == TM_ALL_CHILDREN || n_before < SMALL_RESULT;
     return share(report, line, totals, within) >= MIN_SHARE;
 }
 

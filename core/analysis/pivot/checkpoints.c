@@ -8,8 +8,14 @@
 #define FEWEST_SEGMENTS 3
 
 /* Events between checkpoints, which then cost at most 8 bytes a row, and 2 with few classes. */
-static gsize spacing(gsize n_classes)
+static gsize spacing(const TmClasses *classes)
 {
+    gsize n_classes = tm_classes_count(classes);
+
+    /* Where rows have classes of their own, each is a line too, which a move has to pay for anyway.
+     */
+    if (classes->of_row.data)
+        return n_classes * 16 + 64;
     return n_classes * 3 + MIN(n_classes * 9, 1 << 20) + 64;
 }
 
@@ -102,8 +108,7 @@ TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const TmRowMask *mas
     TmCheckpoints *checkpoints = g_new(TmCheckpoints, 1);
     Search search = {checkpoints};
     gsize n_events = tm_edge_event(tm_table_end(classes->table));
-    guint n = MIN(cost_of_crossing(classes->table, mask) / spacing(tm_classes_count(classes)),
-                  TM_MAX_SEGMENTS);
+    guint n = MIN(cost_of_crossing(classes->table, mask) / spacing(classes), TM_MAX_SEGMENTS);
     TmEdge *edges = checkpoints->edges;
 
     if (n < FEWEST_SEGMENTS)

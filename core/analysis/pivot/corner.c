@@ -103,6 +103,23 @@ static void add_survivors(TmCorner *corner, const TmPivot *pivot)
     }
 }
 
+/* For a pivot each of whose classes is the slot of that number. */
+static void add_rows_in_bulk(TmLedger *ledger, const TmPivot *pivot, TmScan *scan, int sign)
+{
+    guint32 slots[TM_SCAN_BATCH];
+    TmSum *sums[TM_SCAN_BATCH];
+
+    tm_ledger_open_all(ledger);
+    while (tm_scan_rows(scan)) {
+        tm_classes_of_rows(pivot->classes, scan->rows, scan->n_rows, slots);
+        for (gsize i = 0, n = scan->n_rows; i < n; i++)
+            __builtin_prefetch(sums[i] = tm_ledger_slot(ledger, slots[i]), 1);
+        for (gsize i = 0, n = scan->n_rows; i < n; i++)
+            tm_sum_add(sums[i], (TmSum){tm_table_size(pivot->table, scan->rows[i]), 1}, sign);
+    }
+    tm_ledger_recount(ledger, &pivot->slot_lanes);
+}
+
 static void add_rows(TmLedger *ledger, const TmPivot *pivot, TmGatherer *gatherer, TmScan *scan,
                      TmScanFunc next, int sign)
 {
@@ -139,7 +156,11 @@ void tm_corner_move(TmCorner *corner, const TmPivot *pivot, TmGatherer *gatherer
 
     tm_pivot_scan(pivot, &scan, fewer_rows, MAX(from.allocs, to.allocs),
                   grows ? to.frees : from.frees);
-    add_rows(&corner->ledger, pivot, gatherer, &scan, tm_scan_rows, grows ? 1 : -1);
+    if (corner->counts_freed && pivot->classes->of_row.data &&
+        scan.end - scan.next > tm_pivot_n_slots(pivot) / 2)
+        add_rows_in_bulk(&corner->ledger, pivot, &scan, grows ? 1 : -1);
+    else
+        add_rows(&corner->ledger, pivot, gatherer, &scan, tm_scan_rows, grows ? 1 : -1);
     tm_pivot_scan(pivot, &scan, MIN(from.frees, to.frees), MAX(from.frees, to.frees), fewer_rows);
     add_rows(&corner->ledger, pivot, gatherer, &scan, tm_scan_frees,
              to.frees < from.frees ? 1 : -1);

@@ -54,6 +54,9 @@ gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan,
     guint32 met[TM_GATHER_ROWS];
     guint32 *end = met;
 
+    /* With a class for nearly each row, summing would only take memory. */
+    if (classes->of_row.data)
+        gatherer->n_to_pass = 1;
     if (gatherer->n_to_pass)
         return pass_on(gatherer, classes, scan, next);
     gatherer->sums.len = 0;

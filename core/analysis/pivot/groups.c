@@ -117,16 +117,20 @@ gboolean tm_pivot_is_deepest(const TmPivot *pivot, const TmGroup *group)
     return group->level + 1 == (int)pivot->view.keys.len && !has_deeper_frames(pivot, group);
 }
 
+/* No other key has so many children that it would pay. */
+gboolean tm_pivot_can_cut(const TmPivot *pivot, const TmGroup *group)
+{
+    return group->level + 1 < (int)pivot->view.keys.len &&
+           pivot->row_values[pivot->view.keys.items[group->level + 1]].len &&
+           !has_deeper_frames(pivot, group);
+}
+
 guint32 tm_pivot_cut(const TmPivot *pivot, const TmGroup *group, guint32 slot)
 {
-    if (slot >= group->last || group->level + 1 == (int)pivot->view.keys.len ||
-        has_deeper_frames(pivot, group))
-        return group->last;
-
     Probe probe = {pivot, pivot->view.keys.items[group->level + 1]};
-    /* No other key has so many children that it would pay. */
-    if (!pivot->row_values[probe.key].len)
-        return group->last;
+
+    if (slot == group->first || slot >= group->last)
+        return MIN(slot, group->last);
     return run_end(&probe, slot - 1, group->last, probe_value(&probe, slot - 1));
 }
 

@@ -2,12 +2,18 @@
 
 #include <string.h>
 
+static inline gboolean is_empty(const TmLedger *ledger)
+{
+    return ledger->pages.len <= TM_SLOT_BLOCK;
+}
+
 void tm_ledger_start(TmLedger *ledger, guint32 n_slots, guint n_lanes)
 {
     gsize n_blocks = n_slots / TM_SLOT_BLOCK + 1;
 
     tm_ledger_empty(ledger);
     ledger->n_lanes = n_lanes;
+    tm_vector_resize(&ledger->pages, TM_SLOT_BLOCK);
     tm_vector_resize(&ledger->page_of_block, n_blocks);
     tm_vector_resize(&ledger->of_block, n_blocks * n_lanes);
     tm_vector_resize(&ledger->before_block, n_blocks * n_lanes);
@@ -15,11 +21,12 @@ void tm_ledger_start(TmLedger *ledger, guint32 n_slots, guint n_lanes)
 
 void tm_ledger_empty(TmLedger *ledger)
 {
-    if (!ledger->pages.len)
+    if (is_empty(ledger))
         return;
     memset(ledger->page_of_block.data, 0, ledger->page_of_block.len * sizeof(guint32));
     memset(ledger->of_block.data, 0, ledger->of_block.len * sizeof(TmSum));
-    ledger->pages.len = 0;
+    memset(ledger->pages.data, 0, ledger->pages.len * sizeof(TmSum));
+    ledger->pages.len = TM_SLOT_BLOCK;
 }
 
 void tm_ledger_clear(TmLedger *ledger)
@@ -30,18 +37,20 @@ void tm_ledger_clear(TmLedger *ledger)
     tm_vector_clear(&ledger->before_block);
 }
 
-static inline TmSum *page_at(const TmLedger *ledger, gsize index)
-{
-    return &ledger->pages.data[(index - 1) * TM_SLOT_BLOCK];
-}
-
 static guint32 add_page(TmLedger *ledger, guint32 block)
 {
-    guint32 index = ledger->pages.len / TM_SLOT_BLOCK + 1;
+    gsize index = ledger->pages.len / TM_SLOT_BLOCK;
 
-    tm_vector_resize(&ledger->pages, (gsize)index * TM_SLOT_BLOCK);
-    memset(page_at(ledger, index), 0, TM_SLOT_BLOCK * sizeof(TmSum));
+    tm_vector_resize(&ledger->pages, (index + 1) * TM_SLOT_BLOCK);
     return ledger->page_of_block.data[block] = index;
+}
+
+void tm_ledger_open_all(TmLedger *ledger)
+{
+    tm_vector_reserve(&ledger->pages, (ledger->page_of_block.len + 1) * TM_SLOT_BLOCK);
+    for (guint32 block = 0; block < ledger->page_of_block.len; block++)
+        if (!ledger->page_of_block.data[block])
+            add_page(ledger, block);
 }
 
 void tm_ledger_add(TmLedger *ledger, TmPosting *restrict postings, gsize n_postings)
@@ -54,7 +63,7 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *restrict postings, gsize n_posti
         guint32 block = posting->slot / TM_SLOT_BLOCK;
         guint32 index =
             G_LIKELY(page_of_block[block]) ? page_of_block[block] : add_page(ledger, block);
-        guint32 place = (index - 1) * TM_SLOT_BLOCK + posting->slot % TM_SLOT_BLOCK;
+        guint32 place = index * TM_SLOT_BLOCK + posting->slot % TM_SLOT_BLOCK;
         __builtin_prefetch(&ledger->pages.data[place], 1);
         posting->slot = place;
         posting->lane += block * n_lanes;
@@ -70,7 +79,7 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *restrict postings, gsize n_posti
 
 void tm_ledger_settle(TmLedger *ledger)
 {
-    for (guint lane = 0; ledger->pages.len && lane < ledger->n_lanes; lane++) {
+    for (guint lane = 0; !is_empty(ledger) && lane < ledger->n_lanes; lane++) {
         TmSum sum = {};
         for (gsize i = lane; i < ledger->of_block.len; i += ledger->n_lanes) {
             ledger->before_block.data[i] = sum;
@@ -83,10 +92,20 @@ void tm_ledger_settle(TmLedger *ledger)
 static void sum_slots(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 first,
                       guint32 last, TmSum *sums)
 {
-    guint32 index = ledger->page_of_block.data[first / TM_SLOT_BLOCK];
+    const TmSum *slots = tm_ledger_slot(ledger, first);
 
-    for (guint32 slot = first; index && slot < last; slot++)
-        tm_sum_add(&sums[lane_of_slot[slot]], page_at(ledger, index)[slot % TM_SLOT_BLOCK], 1);
+    if (!ledger->page_of_block.data[first / TM_SLOT_BLOCK])
+        return;
+    for (guint32 slot = first; slot < last; slot++)
+        tm_sum_add(&sums[lane_of_slot[slot]], *slots++, 1);
+}
+
+void tm_ledger_recount(TmLedger *ledger, const TmBytes *lane_of_slot)
+{
+    memset(ledger->of_block.data, 0, ledger->of_block.len * sizeof(TmSum));
+    for (gsize first = 0; first < lane_of_slot->len; first += TM_SLOT_BLOCK)
+        sum_slots(ledger, lane_of_slot->data, first, MIN(first + TM_SLOT_BLOCK, lane_of_slot->len),
+                  &ledger->of_block.data[first / TM_SLOT_BLOCK * ledger->n_lanes]);
 }
 
 void tm_ledger_sum(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 first, guint32 last,
@@ -96,7 +115,7 @@ void tm_ledger_sum(const TmLedger *ledger, const guint8 *lane_of_slot, guint32 f
     gsize last_block = last / TM_SLOT_BLOCK;
     guint n_lanes = ledger->n_lanes;
 
-    if (!ledger->pages.len)
+    if (is_empty(ledger))
         return;
     if (first_block < last_block) {
         sum_slots(ledger, lane_of_slot, first, (first_block + 1) * TM_SLOT_BLOCK, sums);

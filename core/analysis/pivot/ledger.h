@@ -29,7 +29,7 @@ typedef TM_VECTOR(TmSum) TmSums;
 
 typedef struct {
     guint n_lanes;
-    TmIds page_of_block; /* an index + 1; 0 for a block that is all zero */
+    TmIds page_of_block; /* page 0 stays all zero, and serves each block that is */
     TmSums pages;
     TmSums of_block; /* these two by block and then lane */
     TmSums before_block;
@@ -52,11 +52,17 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *postings, gsize n_postings);
 /* Must come between adding and summing. */
 void tm_ledger_settle(TmLedger *ledger);
 
-static inline TmSum tm_ledger_slot(const TmLedger *ledger, guint32 slot)
+/* Where there are more additions than slots, it is quicker to give each slot room, change what
+ * tm_ledger_slot() points to, and then count the blocks again. The slot after the last has room
+ * too, and counts nowhere. */
+void tm_ledger_open_all(TmLedger *ledger);
+void tm_ledger_recount(TmLedger *ledger, const TmBytes *lane_of_slot);
+
+static inline TmSum *tm_ledger_slot(const TmLedger *ledger, guint32 slot)
 {
     gsize page = ledger->page_of_block.data[slot / TM_SLOT_BLOCK];
 
-    return page ? ledger->pages.data[(page - 1) * TM_SLOT_BLOCK + slot % TM_SLOT_BLOCK] : (TmSum){};
+    return &ledger->pages.data[page * TM_SLOT_BLOCK + slot % TM_SLOT_BLOCK];
 }
 
 /* Adds slots [first, last) to `sums`, which are by lane. */

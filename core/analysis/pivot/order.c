@@ -79,10 +79,8 @@ void tm_order_by(TmIds *ids, gint64 *values, const TmCells *cells, TmColumn colu
             *value ^= G_MININT64; /* unsigned */
         if (column == TM_COLUMN_FREE_TIME && *value == TM_NO_VALUE)
             *value = TM_TIME_NEVER;
-        if (!ascending)
-            *value = ~*value;
     }
-    tm_sort_ids(ids, values);
+    tm_sort_ids_toward(ids, values, ascending);
 }
 
 void tm_order_rows(TmIds *rows, const TmPivot *pivot, TmColumn column, gboolean ascending)

@@ -214,8 +214,10 @@ void tm_pivot_keep_kinds(TmPivot *pivot, TmKinds kinds);
 void tm_pivot_start_totals(TmPivot *pivot);
 void tm_pivot_clear_totals(TmPivot *pivot);
 
-/* groups.c: a slot from `slot` on at which no child of the group is cut in two, or its end. The
- * children of each part can then be asked for as if it were the group. */
+/* groups.c: whether the children of a part of the group's slots can be asked for, as if it were the
+ * group. If so, tm_pivot_cut() gives the first slot from `slot` on where a part may begin or end.
+ */
+gboolean tm_pivot_can_cut(const TmPivot *pivot, const TmGroup *group);
 guint32 tm_pivot_cut(const TmPivot *pivot, const TmGroup *group, guint32 slot);
 
 /* groups.c: tm_pivot_append_name() for results that outlive the pivot. */

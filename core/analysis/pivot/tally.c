@@ -169,7 +169,7 @@ TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
 #pragma GCC unroll 5
         for (TmCornerName name = 0; name < TM_N_CORNERS; name++) {
             const TmCorner *corner = &pivot->corners[name];
-            of_corner[name] = tm_ledger_slot(&corner->ledger, slot);
+            of_corner[name] = *tm_ledger_slot(&corner->ledger, slot);
             for (guint32 i = starts[slot];
                  counts_freed(name) && corner->amounts && i < starts[slot + 1]; i++)
                 tm_sum_add(&of_corner[name], tm_amount_sum(corner->amounts[pivot->kept.data[i]]),
