@@ -101,7 +101,7 @@ static guint64 test_aside(const TmMatcher *matcher, const Rows *rows, guint64 op
     return open;
 }
 
-TM_VECTORIZED static guint64 overlapping(const TmRowMask *mask, TmRowWord rows)
+G_ALWAYS_INLINE static inline guint64 overlapping(const TmRowMask *mask, TmRowWord rows)
 {
     const TmTable *table = mask->table;
     TmSpan span = mask->span;
@@ -118,7 +118,7 @@ TM_VECTORIZED static guint64 overlapping(const TmRowMask *mask, TmRowWord rows)
 }
 
 /* Threads that test a word at the same time store the same. */
-guint64 tm_row_mask_test_word(const TmRowMask *mask, gsize index)
+TM_VECTORIZED guint64 tm_row_mask_test_word(const TmRowMask *mask, gsize index)
 {
     Rows rows = {
         mask->table, {index * 64, MIN(64, tm_table_n_rows(mask->table) - index * 64)}, TM_N_KINDS};

@@ -195,24 +195,6 @@ static inline guint64 rows_below(TmRowWord rows, guint32 limit)
     return limit > rows.first ? tm_low_bits(MIN(limit - rows.first, 64)) : 0;
 }
 
-G_ALWAYS_INLINE static inline guint64 test_addresses(const TmRowTest *test, TmRowWord rows,
-                                                     guint64 *unsure)
-{
-    gint64 addresses[64];
-    guint64 low = test->interval.low ^ G_MININT64;
-    guint64 width = (guint64)test->interval.high - (guint64)test->interval.low;
-    guint64 inside = 0;
-    guint64 blank = 0;
-
-    tm_packed_read(&test->table->address, rows.first, addresses);
-    for (guint64 i = 0; i < 64; i++) {
-        inside |= (guint64)((guint64)addresses[i] - low <= width) << i;
-        blank |= (guint64)!addresses[i] << i;
-    }
-    *unsure = blank;
-    return inside;
-}
-
 TM_VECTORIZED guint64 tm_row_test_run(const TmRowTest *test, TmRowWord rows, guint64 *open)
 {
     const TmTable *table = test->table;
@@ -226,7 +208,9 @@ TM_VECTORIZED guint64 tm_row_test_run(const TmRowTest *test, TmRowWord rows, gui
         inside = rows_below(rows, test->bounds.to) & ~rows_below(rows, test->bounds.from);
         unsure = rows_below(rows, test->n_before);
     } else if (test->column == TM_COLUMN_ADDRESS) {
-        inside = test_addresses(test, rows, &unsure);
+        inside = tm_packed_between(&table->address, rows.first, test->interval.low ^ G_MININT64,
+                                   test->interval.high ^ G_MININT64);
+        unsure = tm_packed_between(&table->address, rows.first, 0, 0);
     } else {
         if (test->column == TM_COLUMN_LIFETIME) {
             const guint32 *bounds =

@@ -7,8 +7,8 @@
 
 /* Up to 64 rows, from a multiple of 64. */
 typedef struct {
-    guint32 first;
-    guint count;
+    gsize first;
+    gsize count;
 } TmRowWord;
 
 typedef struct _TmRowTest TmRowTest;

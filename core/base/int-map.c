@@ -32,7 +32,8 @@ guint32 tm_int_map_get(const TmIntMap *map, guint64 key)
 
 guint32 tm_int_map_put(TmIntMap *map, guint64 key, guint32 id)
 {
-    if (G_UNLIKELY(map->count * 8 >= map->slots.len * 5))
+    /* While room costs little, a search for a missing key mostly ends at its first slot. */
+    if (G_UNLIKELY(map->count * 8 >= map->slots.len * (map->slots.len < 1024 ? 1 : 5)))
         grow(map);
 
     TmIntSlot *slot = &map->slots.data[find(map, key)];

@@ -103,57 +103,111 @@ static inline gint64 value_at(const TmPacked *column, gsize index)
     return unpack(column->bits.data, column->blocks.data[index / TM_PACKED_BLOCK], index);
 }
 
-/* Splits each of `count` numbers in two of `width` bits. */
-G_ALWAYS_INLINE static inline void halve(const guint64 *pairs, guint64 *restrict halves,
-                                         gsize count, guint width)
-{
-    for (gsize i = 0; i < count; i++) {
-        halves[2 * i] = pairs[i] & tm_low_bits(width);
-        halves[2 * i + 1] = pairs[i] >> width;
-    }
-}
-
 /* Undoes write_bits() for `n_groups` of its numbers, a constant so that the loops unroll. */
-G_ALWAYS_INLINE static inline void read_bits(const guint8 *bits, TmPackedBlock block,
-                                             gsize n_groups, gint64 *restrict values)
+G_ALWAYS_INLINE static inline void read_groups(const guint8 *bits, guint value_width,
+                                               gsize n_groups, guint32 *restrict numbers)
 {
-    guint64 numbers[2 * TM_PACKED_READ]; /* `count` of them lie at [count, 2 * count) */
-    gsize width = block.width * (TM_PACKED_READ / n_groups);
+    guint64 groups[TM_PACKED_READ]; /* at each step, `count` of them lie at [count, 2 * count) */
+    gsize width = value_width * (TM_PACKED_READ / n_groups);
 
 #pragma GCC unroll 8
     for (gsize i = 0; i < n_groups; i++)
-        numbers[n_groups + i] = tm_load_word(bits + i * (width / 8)) & tm_low_bits(width);
-#pragma GCC unroll 3
-    for (gsize count = n_groups; count < TM_PACKED_READ; count *= 2)
-        halve(&numbers[count], &numbers[2 * count], count, width /= 2);
-    for (gsize i = 0; i < TM_PACKED_READ; i++)
-        values[i] = (gint64)((guint64)block.base + (numbers[TM_PACKED_READ + i] << block.shift));
+        groups[n_groups + i] = tm_load_word(bits + i * (width / 8)) & tm_low_bits(width);
+#pragma GCC unroll 2
+    for (gsize count = n_groups; count < TM_PACKED_READ / 2; count *= 2) {
+        width /= 2;
+        for (gsize i = 0; i < count; i++) {
+            groups[2 * (count + i)] = groups[count + i] & tm_low_bits(width);
+            groups[2 * (count + i) + 1] = groups[count + i] >> width;
+        }
+    }
+    /* Two at a time, so that none has to change its place in a vector. */
+#pragma GCC unroll 8
+    for (gsize i = 0; i < TM_PACKED_READ / 2; i++) {
+        guint64 first = groups[TM_PACKED_READ / 2 + i] & tm_low_bits(value_width);
+        guint64 second = groups[TM_PACKED_READ / 2 + i] >> value_width;
+        guint64 both =
+            G_BYTE_ORDER == G_LITTLE_ENDIAN ? second << 32 | first : first << 32 | second;
+        memcpy(&numbers[2 * i], &both, sizeof both);
+    }
 }
 
-TM_VECTORIZED void tm_packed_read(const TmPacked *column, gsize first, gint64 *restrict values)
+static inline gboolean is_narrow(const TmPacked *column, gsize index)
 {
-    if (first / TM_PACKED_BLOCK == column->blocks.len) {
-        memcpy(values, &column->tail[first % TM_PACKED_BLOCK], TM_PACKED_READ * sizeof *values);
-        return;
-    }
+    return index / TM_PACKED_BLOCK < column->blocks.len &&
+           column->blocks.data[index / TM_PACKED_BLOCK].width * 2 <= GROUP_BITS;
+}
 
+/* TM_PACKED_READ numbers of a narrow block, as they are stored. */
+G_ALWAYS_INLINE static inline void read_numbers(const TmPacked *column, gsize first,
+                                                guint32 *restrict numbers)
+{
     TmPackedBlock block = column->blocks.data[first / TM_PACKED_BLOCK];
+
     if (!block.width) {
-        for (gsize i = 0; i < TM_PACKED_READ; i++)
-            values[i] = block.base;
+        memset(numbers, 0, TM_PACKED_READ * sizeof *numbers);
         return;
     }
 
     const guint8 *bits =
         column->bits.data + block.offset + first % TM_PACKED_BLOCK / 8 * block.width;
+    /* Readers mostly go on, and use the bits faster than the processor would fetch them. */
+#pragma GCC unroll 3
+    for (gsize line = 0; line < 3; line++)
+        __builtin_prefetch(bits + 2048 + line * 64);
     if (block.width * 8 <= GROUP_BITS)
-        read_bits(bits, block, TM_PACKED_READ / 8, values);
+        read_groups(bits, block.width, TM_PACKED_READ / 8, numbers);
     else if (block.width * 4 <= GROUP_BITS)
-        read_bits(bits, block, TM_PACKED_READ / 4, values);
-    else if (block.width * 2 <= GROUP_BITS)
-        read_bits(bits, block, TM_PACKED_READ / 2, values);
+        read_groups(bits, block.width, TM_PACKED_READ / 4, numbers);
     else
-        read_bits(bits, block, TM_PACKED_READ, values);
+        read_groups(bits, block.width, TM_PACKED_READ / 2, numbers);
+}
+
+TM_VECTORIZED void tm_packed_read(const TmPacked *column, gsize first, gint64 *restrict values)
+{
+    guint32 numbers[TM_PACKED_READ];
+
+    if (!is_narrow(column, first)) {
+        for (gsize i = 0; i < TM_PACKED_READ; i++)
+            values[i] = value_at(column, first + i);
+        return;
+    }
+
+    TmPackedBlock block = column->blocks.data[first / TM_PACKED_BLOCK];
+    read_numbers(column, first, numbers);
+#pragma GCC unroll 8
+    for (gsize i = 0; i < TM_PACKED_READ; i++)
+        values[i] = (gint64)((guint64)block.base + ((guint64)numbers[i] << block.shift));
+}
+
+/* Whether its values are in the same order as its numbers, if taken as unsigned. */
+static inline gboolean is_on_one_side(TmPackedBlock block)
+{
+    return block.base >= 0 || (block.width + block.shift < 63 &&
+                               block.base <= -((gint64)1 << (block.width + block.shift)));
+}
+
+TM_VECTORIZED guint64 tm_packed_between(const TmPacked *column, gsize first, guint64 low,
+                                        guint64 high)
+{
+    if (!is_narrow(column, first) ||
+        !is_on_one_side(column->blocks.data[first / TM_PACKED_BLOCK])) {
+        guint64 found = 0;
+        for (gsize i = 0; i < TM_PACKED_READ; i++)
+            found |= (guint64)((guint64)value_at(column, first + i) - low <= high - low) << i;
+        return found;
+    }
+
+    TmPackedBlock block = column->blocks.data[first / TM_PACKED_BLOCK];
+    guint64 base = block.base;
+    guint64 least = low > base ? ((low - base - 1) >> block.shift) + 1 : 0;
+    guint64 most = MIN((high - base) >> block.shift, ((guint64)1 << block.width) - 1);
+    guint32 numbers[TM_PACKED_READ];
+
+    if (high < base || least > most)
+        return 0;
+    read_numbers(column, first, numbers);
+    return tm_bits_between(numbers, TM_PACKED_READ, least, most);
 }
 
 gint64 tm_packed_get(const TmPacked *column, gsize index)

@@ -48,6 +48,9 @@ void tm_packed_gather(const TmPacked *column, const guint32 *indexes, gsize coun
 /* TM_PACKED_READ values, from a multiple of that. Those past the end are of no use. */
 void tm_packed_read(const TmPacked *column, gsize first, gint64 *values);
 
+/* A bit for each of those values that lies in [low, high] as an unsigned number. */
+guint64 tm_packed_between(const TmPacked *column, gsize first, guint64 low, guint64 high);
+
 /* For each limit, how many values of an ascending column are less. Many at once take little longer
  * than one, since their cache misses overlap. */
 void tm_packed_count_below(const TmPacked *column, const gint64 *limits, gsize n_limits,

@@ -84,8 +84,10 @@ TM_VECTORIZED void tm_classes_of_rows(const TmClasses *classes, const guint32 *r
     for (gsize i = 0; i < n_rows; i += 8)
         __builtin_prefetch(&sizes[rows[i]]);
     if (!of_site) {
+        const guint32 *of_row = classes->of_row.data;
+        const guint32 *places = classes->place_of_word.data;
         for (gsize i = 0; i < n_rows; i++)
-            ids[i] = tm_class_of_row(classes, rows[i]);
+            ids[i] = of_row[places[rows[i] / 64] + rows[i] % 64];
         return;
     }
 #pragma GCC unroll 4

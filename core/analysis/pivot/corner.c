@@ -107,15 +107,15 @@ static void add_survivors(TmCorner *corner, const TmPivot *pivot)
 static void add_rows_in_bulk(TmLedger *ledger, const TmPivot *pivot, TmScan *scan, int sign)
 {
     guint32 slots[TM_SCAN_BATCH];
-    TmSum *sums[TM_SCAN_BATCH];
 
     tm_ledger_open_all(ledger);
     while (tm_scan_rows(scan)) {
         tm_classes_of_rows(pivot->classes, scan->rows, scan->n_rows, slots);
-        for (gsize i = 0, n = scan->n_rows; i < n; i++)
-            __builtin_prefetch(sums[i] = tm_ledger_slot(ledger, slots[i]), 1);
-        for (gsize i = 0, n = scan->n_rows; i < n; i++)
-            tm_sum_add(sums[i], (TmSum){tm_table_size(pivot->table, scan->rows[i]), 1}, sign);
+        for (gsize i = 0, n = scan->n_rows; i < n; i++) {
+            __builtin_prefetch(tm_ledger_slot(ledger, slots[MIN(i + 24, n - 1)]), 1);
+            tm_sum_add(tm_ledger_slot(ledger, slots[i]),
+                       (TmSum){tm_table_size(pivot->table, scan->rows[i]), 1}, sign);
+        }
     }
     tm_ledger_recount(ledger, &pivot->slot_lanes);
 }

@@ -47,24 +47,6 @@ static void reserve_entries(const Job *job, gsize count)
         tm_vector_reserve(&job->entries->sums[job->totalled.items[i]], count);
 }
 
-/* Returns how many of the lines have rows in the range. Those are now the first. */
-static guint32 total_lines(const Job *job, Scratch *scratch)
-{
-    TmLine *lines = scratch->lines.data;
-    guint32 n_kept = 0;
-
-    tm_vector_reserve(&scratch->totals, scratch->lines.len);
-    for (gsize i = 0; i < scratch->lines.len; i++) {
-        scratch->totals.data[n_kept] = tm_pivot_totals(job->pivot, &lines[i].group);
-        if (!scratch->totals.data[n_kept].any)
-            continue;
-        if (n_kept < i)
-            lines[n_kept] = lines[i];
-        n_kept++;
-    }
-    return n_kept;
-}
-
 static void copy_entries(const Job *job, const TmLine *lines, const TmTotals *totals, Piece piece)
 {
     for (gsize i = 0; i < piece.count; i++)
@@ -80,7 +62,11 @@ static void copy_entries(const Job *job, const TmLine *lines, const TmTotals *to
 static Piece add_lines(Job *job, Scratch *scratch)
 {
     TmEntries *entries = job->entries;
-    Piece piece = {.count = total_lines(job, scratch)};
+    Piece piece;
+
+    tm_vector_reserve(&scratch->totals, scratch->lines.len);
+    piece.count = tm_pivot_total_lines(job->pivot, scratch->lines.data, scratch->lines.len,
+                                       scratch->totals.data);
 
     g_mutex_lock(&job->lock);
     piece.first = entries->lines.len;

@@ -76,29 +76,35 @@ static void add_kind_children(const TmPivot *pivot, TmGroup child, TmColumn key,
     }
 }
 
-/* `child.place` is the parent's: a node when top-down, and a depth when inverted. */
-static void add_children(const TmPivot *pivot, TmGroup child, TmColumn key, TmGroups *children)
+/* `like` is the parent, at the children's level. Its `place` is a node when top-down, and a depth
+ * when inverted. */
+static void add_children(const TmPivot *pivot, TmGroup like, TmColumn key, TmGroups *children)
 {
     const TmTree *tree = key == pivot->key_tree.column ? pivot->key_tree.tree : NULL;
     gboolean top_down = tree && !pivot->key_tree.inversion;
-    Probe probe = {pivot, key, child.place};
+    Probe probe = {pivot, key, like.place};
     guint32 sibling = probe.place + 1;
 
-    for (guint32 last = child.last; child.first < last; child.first = child.last) {
-        gint64 most = child.value = probe_value(&probe, child.first);
+    like.is_self = FALSE;
+    for (guint32 first = like.first; first < like.last;) {
+        tm_vector_push(children, like);
+
+        TmGroup *child = &children->data[children->len - 1];
+        gint64 most = child->value = probe_value(&probe, first);
         if (top_down && most == probe.place) {
-            child.value = 0;
+            child->value = 0;
         } else if (top_down) {
             while (tree->end.data[sibling] <= most)
                 sibling = tree->end.data[sibling];
             most = tree->end.data[sibling] - 1;
-            child.value = tree->label.data[sibling];
+            child->value = tree->label.data[sibling];
         }
-        child.is_self = tree && !child.value;
-        if (tree)
-            child.place = child.is_self ? probe.place : top_down ? sibling : probe.place + 1;
-        child.last = run_end(&probe, child.first, last, most);
-        tm_vector_push(children, child);
+        if (tree) {
+            child->is_self = !child->value;
+            child->place = child->is_self ? probe.place : top_down ? sibling : probe.place + 1;
+        }
+        child->first = first;
+        child->last = first = run_end(&probe, first, like.last, most);
     }
 }
 

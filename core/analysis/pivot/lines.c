@@ -30,6 +30,7 @@ void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLine
     const TmStrings *texts =
         tm_column_info(key)->type <= TM_VALUE_TREE ? tm_cells_texts(pivot->cells, key) : NULL;
     guint64 seed = hash_text(line.id, tm_column_info(key)->name);
+    tm_vector_reserve(children, children->len + groups.len);
     for (gsize i = 0; i < groups.len; i++) {
         const TmGroup *group = &groups.data[i];
         tm_vector_push(children,

@@ -214,6 +214,10 @@ void tm_pivot_keep_kinds(TmPivot *pivot, TmKinds kinds);
 void tm_pivot_start_totals(TmPivot *pivot);
 void tm_pivot_clear_totals(TmPivot *pivot);
 
+/* tally.c: moves the lines that have rows in the range to the front, gives their totals, and
+ * returns their number. */
+gsize tm_pivot_total_lines(const TmPivot *pivot, TmLine *lines, gsize n_lines, TmTotals *totals);
+
 /* groups.c: whether the children of a part of the group's slots can be asked for, as if it were the
  * group. If so, tm_pivot_cut() gives the first slot from `slot` on where a part may begin or end.
  */

@@ -175,10 +175,10 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
     tm_vector_clear(&ordering.combined);
 }
 
-/* For classes that are in order, and of which no two share a slot. Only the last may be dropped. */
-static void number_each_class(TmPivot *pivot)
+/* For classes that are each the slot of their number. Only the last may be dropped. */
+TM_VECTORIZED static void number_each_class(TmPivot *pivot)
 {
-    TmSlotRef *refs = pivot->slot_of_class.data;
+    const TmSlotRef *refs = pivot->slot_of_class.data;
     gsize n_slots = tm_classes_count(pivot->classes);
 
     n_slots -= n_slots && !refs[n_slots - 1].kinds;
@@ -186,11 +186,19 @@ static void number_each_class(TmPivot *pivot)
     tm_vector_resize(&pivot->kept, n_slots);
     tm_vector_resize(&pivot->slot_starts, n_slots + 1);
     tm_vector_resize(&pivot->slot_lanes, n_slots);
+
+    guint32 *restrict starts = pivot->slot_starts.data;
+    guint8 *restrict lanes = pivot->slot_lanes.data;
+    guint8 lane = 0;
     for (guint32 slot = 0; slot < n_slots; slot++) {
-        pivot->slot_lanes.data[slot] = find_lane(pivot, refs[slot]);
-        pivot->kept.data[slot] = pivot->slot_starts.data[slot] = refs[slot].slot = slot;
+        if (!slot || tm_slot_traits(refs[slot]) != tm_slot_traits(refs[slot - 1]))
+            lane = find_lane(pivot, refs[slot]);
+        lanes[slot] = lane;
     }
-    pivot->slot_starts.data[n_slots] = n_slots;
+    for (guint32 slot = 0; slot <= n_slots; slot++)
+        starts[slot] = slot;
+    for (guint32 slot = 0; slot < n_slots; slot++)
+        pivot->kept.data[slot] = slot;
 }
 
 int tm_pivot_level_of_difference(const TmPivot *pivot, guint32 slot)

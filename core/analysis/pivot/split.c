@@ -283,6 +283,12 @@ static gboolean rank_rows(Job *job, GCancellable *cancellable, GError **error)
     return TRUE;
 }
 
+/* It may lie past the last row. */
+static inline gsize row_at(const Job *job, guint32 place)
+{
+    return (gsize)job->words.data[place / 64] * 64 + place % 64;
+}
+
 /* One step at a time for a batch of classes, so that their cache misses overlap. */
 static void describe_batch(const Job *job, gsize first, gsize count)
 {
@@ -291,21 +297,21 @@ static void describe_batch(const Job *job, gsize first, gsize count)
     guint32 *rows = &job->classes->firsts.data[first];
     guint32 *sites = &job->classes->sites.data[first];
     TmSlotRef *refs = &job->refs.data[first];
-    TmKinds kinds[DESCRIBED_AT_ONCE];
+    gboolean by_kind = tm_row_mask_varies_by_kind(pivot->sieve.mask);
+    guint32 classes[DESCRIBED_AT_ONCE];
 
     for (gsize i = 0; i < count; i++) {
-        gsize row = (gsize)job->words.data[rows[i] / 64] * 64 + rows[i] % 64;
-        /* The dropped class may begin past the last row. */
-        rows[i] = MIN(row, tm_table_n_rows(table) - 1);
-        kinds[i] = rows[i] == row ? tm_row_mask_kinds(pivot->sieve.mask, row) : 0;
+        rows[i] = MIN(row_at(job, rows[i]), tm_table_n_rows(table) - 1);
         __builtin_prefetch(&table->site.data[rows[i]]);
     }
     for (gsize i = 0; i < count; i++)
         sites[i] = table->site.data[rows[i]];
+    for (gsize i = 0; i < count; i++)
+        classes[i] = pivot->classes->of_site.data[sites[i]];
     for (gsize i = 0; i < count; i++) {
-        TmSlotRef ref = pivot->slot_of_class.data[pivot->classes->of_site.data[sites[i]]];
-        ref.kinds &= kinds[i];
-        refs[i] = ref;
+        TmSlotRef old = pivot->slot_of_class.data[classes[i]];
+        TmKinds kinds = by_kind ? tm_row_mask_kinds(pivot->sieve.mask, rows[i]) : TM_ALL_KINDS;
+        refs[i] = (TmSlotRef){old.kinds & kinds, old.nested, old.exited, first + i};
     }
     for (const TmColumn *key = job->keys.items; key < job->keys.items + job->keys.len; key++)
         tm_cells_gather_rows(pivot->cells, *key, rows, count, &pivot->row_values[*key].data[first]);
@@ -325,12 +331,15 @@ static void hand_over(Job *job)
 {
     TmPivot *pivot = job->pivot;
     gsize n_classes = tm_classes_count(job->classes);
+    gsize last = row_at(job, job->classes->firsts.data[n_classes - 1]);
 
     tm_vector_resize(&job->refs, n_classes + (pivot->sieve.mask != NULL));
     tm_vector_resize(&job->classes->sites, n_classes);
     for (guint i = 0; i < job->keys.len; i++)
         tm_vector_resize(&pivot->row_values[job->keys.items[i]], n_classes);
     tm_parallel(N_TASKS, describe_part, job);
+    if (!(kept_rows(pivot, last / 64) >> last % 64 & 1))
+        job->refs.data[n_classes - 1] = (TmSlotRef){};
     tm_vector_clear(&pivot->slot_of_class);
     pivot->slot_of_class = job->refs;
     tm_pivot_take_classes(pivot, job->classes);

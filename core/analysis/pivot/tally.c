@@ -113,11 +113,10 @@ void tm_pivot_set_range(TmPivot *pivot, TmRange range)
     tm_pivot_set_span(pivot, tm_pivot_span_of(pivot, range));
 }
 
-/* Adds slots that count alike, given what each corner holds of them. */
-G_ALWAYS_INLINE static inline void add_to_totals(TmTotals *totals, const TmGroup *group,
-                                                 TmSlotRef lane, const TmSum *of_corner)
+/* The rows of those kinds, given what each corner holds. */
+G_ALWAYS_INLINE static inline TmTotals total_kinds(TmKinds kinds, const TmSum *of_corner)
 {
-    TmKinds kinds = group->kinds & lane.kinds;
+    TmTotals totals = {};
 
 #pragma GCC unroll 4
     for (TmKind kind = 0; kind < TM_N_KINDS; kind++) {
@@ -127,15 +126,31 @@ G_ALWAYS_INLINE static inline void add_to_totals(TmTotals *totals, const TmGroup
 #pragma GCC unroll 5
         for (TmCornerName corner = 0; corner < TM_N_CORNERS; corner++)
             tm_sum_add(&sum, of_corner[corner], signs[corner][kind]);
-        totals->any |= sum.count != 0;
-        if (!tm_group_takes(group, lane))
-            continue;
-        totals->count += sum.count;
-        totals->size += sum.size;
-        totals->impacting_size += tm_impacting_size(kind, sum.size);
-        totals->left_at_exit += sum.size * lane.exited;
-        totals->at_start += kind >= TM_AOFI ? sum.size : 0;
+        totals.count += sum.count;
+        totals.size += sum.size;
+        totals.impacting_size += tm_impacting_size(kind, sum.size);
+        totals.at_start += kind >= TM_AOFI ? sum.size : 0;
     }
+    return totals;
+}
+
+/* Adds slots that count alike. */
+G_ALWAYS_INLINE static inline void add_to_totals(TmTotals *totals, const TmGroup *group,
+                                                 TmSlotRef lane, const TmSum *of_corner)
+{
+    TmKinds kinds = group->kinds & lane.kinds;
+    /* For all kinds, the compiler cancels most terms. */
+    TmTotals more = kinds == TM_ALL_KINDS ? total_kinds(TM_ALL_KINDS, of_corner)
+                                          : total_kinds(kinds, of_corner);
+
+    totals->any |= more.count != 0;
+    if (!tm_group_takes(group, lane))
+        return;
+    totals->count += more.count;
+    totals->size += more.size;
+    totals->impacting_size += more.impacting_size;
+    totals->left_at_exit += more.size * lane.exited;
+    totals->at_start += more.at_start;
 }
 
 static TmTotals total_by_lane(const TmPivot *pivot, const TmGroup *group)
@@ -157,7 +172,7 @@ static TmTotals total_by_lane(const TmPivot *pivot, const TmGroup *group)
     return totals;
 }
 
-TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
+G_ALWAYS_INLINE static inline TmTotals total(const TmPivot *pivot, const TmGroup *group)
 {
     const guint32 *starts = pivot->slot_starts.data;
     TmTotals totals = {};
@@ -178,4 +193,25 @@ TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
         add_to_totals(&totals, group, tm_pivot_slot_lane(pivot, slot), of_corner);
     }
     return totals;
+}
+
+TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
+{
+    return total(pivot, group);
+}
+
+TM_VECTORIZED gsize tm_pivot_total_lines(const TmPivot *restrict pivot, TmLine *restrict lines,
+                                         gsize n_lines, TmTotals *restrict totals)
+{
+    gsize n_kept = 0;
+
+    for (gsize i = 0; i < n_lines; i++) {
+        totals[n_kept] = total(pivot, &lines[i].group);
+        if (!totals[n_kept].any)
+            continue;
+        if (n_kept < i)
+            lines[n_kept] = lines[i];
+        n_kept++;
+    }
+    return n_kept;
 }

@@ -19,10 +19,12 @@ static void test_packed_widths(void)
     g_auto(TmValues) values = {};
     TmPacked column = {};
     gint64 run[TM_PACKED_READ];
+    guint64 low = 0, high = 0, found = 0;
 
     for (guint n_bits = 0; n_bits <= 64; n_bits++) {
-        for (guint shift = 0; shift < 8; shift += 7) {
-            gint64 base = random_bits(random, 64);
+        for (guint shift = 0; shift < 30; shift += 7) {
+            /* Some blocks straddle 0, or the point where the sign turns. */
+            gint64 base = shift == 14 ? -3 : shift == 21 ? G_MAXINT64 - 3 : random_bits(random, 64);
             for (guint i = 0; i < TM_PACKED_BLOCK * 2 + 1; i++) {
                 tm_vector_push(&values, (gint64)((guint64)base +
                                                  ((guint64)random_bits(random, n_bits) << shift)));
@@ -31,8 +33,16 @@ static void test_packed_widths(void)
         }
     }
     for (gsize i = 0; i < values.len; i++) {
-        if (i % TM_PACKED_READ == 0)
+        if (i % TM_PACKED_READ == 0) {
+            guint64 a = values.data[i] + random_bits(random, 1);
+            guint64 b = values.data[MIN(i + 5, values.len - 1)] - random_bits(random, 1);
+            low = i % 3 ? MIN(a, b) : 0;
+            high = i % 5 ? MAX(a, b) : G_MAXUINT64;
+            found = tm_packed_between(&column, i, low, high);
             tm_packed_read(&column, i, run);
+        }
+        g_assert_cmpint(found >> i % TM_PACKED_READ & 1, ==,
+                        (guint64)values.data[i] >= low && (guint64)values.data[i] <= high);
         g_assert_cmpint(run[i % TM_PACKED_READ], ==, values.data[i]);
         g_assert_cmpint(tm_packed_get(&column, i), ==, values.data[i]);
     }
