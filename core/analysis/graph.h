@@ -56,6 +56,10 @@ typedef struct {
 } TmGraph;
 
 TmGraph *tm_graph_new(TmRange range, guint n_pixels);
+
+/* Adds copies of the series, with room for their pixels, and the legend of `plan`. */
+void tm_graph_follow_plan(TmGraph *graph, const TmGraph *plan);
+
 TmGraph *tm_graph_ref(TmGraph *graph);
 void tm_graph_unref(TmGraph *graph);
 

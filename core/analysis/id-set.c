@@ -4,6 +4,14 @@
 
 #include "base/sort.h"
 
+gboolean tm_id_set_equal(const TmIdSet *a, const TmIdSet *b)
+{
+    for (gsize i = 0; a->count == b->count && i < a->slots.len; i++)
+        if (a->slots.data[i].stored && !tm_id_set_has(b, a->slots.data[i].key))
+            return FALSE;
+    return a->count == b->count;
+}
+
 void tm_id_set_merge(TmIdSet *set, const TmIdSet *other)
 {
     g_auto(TmValues) ids = {};

@@ -27,6 +27,8 @@ static inline void tm_id_set_clear(TmIdSet *set)
     tm_int_map_clear(set);
 }
 
+gboolean tm_id_set_equal(const TmIdSet *a, const TmIdSet *b);
+
 /* Adds all of `other`. */
 void tm_id_set_merge(TmIdSet *set, const TmIdSet *other);
 

@@ -4,29 +4,28 @@
 #include "analysis/graph/legend.h"
 #include "base/sort.h"
 
-/* A graph without pixels, whose series the explorer's plot now has. */
-static TmGraph *plan_series(TmExplorer *explorer, const TmQuery *query, guint n_pixels)
+static void plan_series(TmExplorer *explorer, const TmQuery *query)
 {
-    TmGraph *graph = tm_graph_new(query->range, n_pixels);
     TmShares shares = {};
 
-    tm_legend_build(explorer->pivot, query, &explorer->colours, graph, &shares);
-    tm_plot_update(&explorer->series_plot, explorer->pivot, &shares, graph->series.len);
+    g_clear_pointer(&explorer->plan, tm_graph_unref);
+    explorer->plan = tm_graph_new(query->range, 0);
+    tm_legend_build(explorer->pivot, query, &explorer->colours, explorer->plan, &shares);
+    tm_plot_update(&explorer->series_plot, explorer->pivot, &shares, explorer->plan->series.len);
     tm_vector_clear(&shares);
-    return graph;
 }
 
-/* Leaves `selection_plot` NULL if no group is selected. */
-static void plan_selection(TmExplorer *explorer, const TmQuery *query, TmIds *single_rows)
+static void plan_selection(TmExplorer *explorer, const TmQuery *query)
 {
     g_auto(TmLines) lines = {};
     g_auto(TmIds) selected = {};
     TmShares shares = {};
 
+    explorer->selected_rows.len = 0;
     if (query->selected.count) {
         tm_lines_in_sight(explorer->pivot, &query->expanded, &lines);
         tm_lines_selected(&lines, &query->selected, &selected);
-        tm_lines_singles(explorer->pivot, &lines, &query->selected, single_rows);
+        tm_lines_singles(explorer->pivot, &lines, &query->selected, &explorer->selected_rows);
     }
     for (gsize i = 0; i < selected.len; i++)
         tm_vector_push(&shares, (TmShare){lines.data[selected.data[i]].group});
@@ -37,8 +36,30 @@ static void plan_selection(TmExplorer *explorer, const TmQuery *query, TmIds *si
     tm_vector_clear(&shares);
 }
 
-static TmBar bar_of(const TmExplorer *explorer, const TmGraph *graph, guint32 row,
-                    gboolean selected)
+/* A zoom keeps the plan, which takes long to make among millions of groups. */
+static gboolean update_plan(TmExplorer *explorer, const TmQuery *query, GCancellable *cancellable,
+                            GError **error)
+{
+    TmQuery *planned = &explorer->planned;
+
+    if (!tm_explorer_pivot(explorer, query, cancellable, error))
+        return FALSE;
+
+    gboolean same_lines = explorer->plan && tm_id_set_equal(&planned->expanded, &query->expanded);
+    gboolean same_series = same_lines && tm_id_set_equal(&planned->disabled, &query->disabled);
+    gboolean same_selection = same_lines && tm_id_set_equal(&planned->selected, &query->selected);
+    if (!same_series)
+        plan_series(explorer, query);
+    if (!same_selection)
+        plan_selection(explorer, query);
+    if (!same_series || !same_selection) {
+        tm_query_clear(planned);
+        tm_query_copy(planned, query);
+    }
+    return TRUE;
+}
+
+static TmBar bar_of(const TmExplorer *explorer, guint32 row, gboolean selected)
 {
     const TmTable *table = explorer->pivot->table;
     int series = tm_plot_series_of(explorer->series_plot, row);
@@ -48,7 +69,7 @@ static TmBar bar_of(const TmExplorer *explorer, const TmGraph *graph, guint32 ro
         .end = tm_table_free_time(table, row),
         .size = tm_table_size(table, row),
         .row = row,
-        .colour = series < 0 ? TM_MAX_SERIES : graph->series.data[series].colour,
+        .colour = series < 0 ? TM_MAX_SERIES : explorer->plan->series.data[series].colour,
         .selected = selected,
     };
 }
@@ -56,23 +77,23 @@ static TmBar bar_of(const TmExplorer *explorer, const TmGraph *graph, guint32 ro
 TmGraph *tm_explorer_graph(TmExplorer *explorer, const TmQuery *query, guint n_pixels,
                            GCancellable *cancellable, GError **error)
 {
-    if (!tm_explorer_pivot(explorer, query, cancellable, error))
+    if (!update_plan(explorer, query, cancellable, error))
         return NULL;
 
-    g_autoptr(TmGraph) graph = plan_series(explorer, query, n_pixels);
+    g_autoptr(TmGraph) graph = tm_graph_new(query->range, n_pixels);
     TmPixel *pixels[TM_MAX_SERIES + 2];
+    tm_graph_follow_plan(graph, explorer->plan);
     for (gsize i = 0; i < graph->series.len; i++)
-        pixels[i] = graph->series.data[i].pixels = g_new0(TmPixel, n_pixels);
+        pixels[i] = graph->series.data[i].pixels;
     pixels[graph->series.len] = graph->total;
     if (!tm_plot_draw(explorer->series_plot, query->range, n_pixels, pixels, cancellable, error))
         return NULL;
     for (guint i = 0; i < n_pixels; i++)
         graph->peak = MAX(graph->peak, graph->total[i].high);
 
-    g_auto(TmIds) singles = {};
-    plan_selection(explorer, query, &singles);
-    for (gsize i = 0; i < singles.len; i++)
-        tm_vector_push(&graph->selected_singles, bar_of(explorer, graph, singles.data[i], TRUE));
+    for (gsize i = 0; i < explorer->selected_rows.len; i++)
+        tm_vector_push(&graph->selected_singles,
+                       bar_of(explorer, explorer->selected_rows.data[i], TRUE));
     if (explorer->selection_plot) {
         graph->selection = g_new0(TmPixel, n_pixels);
         if (!tm_plot_draw(explorer->selection_plot, query->range, n_pixels,
@@ -131,24 +152,21 @@ static void find_largest(const TmExplorer *explorer, guint limit, TmIds *rows)
 GArray *tm_explorer_bars(TmExplorer *explorer, const TmQuery *query, guint limit,
                          GCancellable *cancellable, GError **error)
 {
-    if (!tm_explorer_pivot(explorer, query, cancellable, error))
+    if (!update_plan(explorer, query, cancellable, error))
         return NULL;
 
-    g_autoptr(TmGraph) graph = plan_series(explorer, query, 0);
     GArray *bars = g_array_new(FALSE, FALSE, sizeof(TmBar));
-    g_auto(TmIds) singles = {};
     g_auto(TmIdSet) selected_rows = {};
     g_auto(TmIds) rows = {};
 
-    plan_selection(explorer, query, &singles);
-    for (gsize i = 0; i < singles.len; i++)
-        tm_id_set_put(&selected_rows, singles.data[i], TRUE);
+    for (gsize i = 0; i < explorer->selected_rows.len; i++)
+        tm_id_set_put(&selected_rows, explorer->selected_rows.data[i], TRUE);
     find_largest(explorer, limit, &rows);
     for (gsize i = 0; i < rows.len; i++) {
         gboolean in_group = explorer->selection_plot &&
                             tm_plot_series_of(explorer->selection_plot, rows.data[i]) >= 0;
-        TmBar bar = bar_of(explorer, graph, rows.data[i],
-                           in_group || tm_id_set_has(&selected_rows, rows.data[i]));
+        TmBar bar =
+            bar_of(explorer, rows.data[i], in_group || tm_id_set_has(&selected_rows, rows.data[i]));
         g_array_append_val(bars, bar);
     }
     return bars;

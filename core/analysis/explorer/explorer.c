@@ -45,15 +45,18 @@ TmExplorer *tm_explorer_new(TmTrace *trace)
     return explorer;
 }
 
-static void drop_plots(TmExplorer *explorer)
+static void drop_plan(TmExplorer *explorer)
 {
+    tm_query_clear(&explorer->planned);
+    tm_vector_clear(&explorer->selected_rows);
+    g_clear_pointer(&explorer->plan, tm_graph_unref);
     g_clear_pointer(&explorer->series_plot, tm_plot_free);
     g_clear_pointer(&explorer->selection_plot, tm_plot_free);
 }
 
 void tm_explorer_drop_pivot(TmExplorer *explorer)
 {
-    drop_plots(explorer);
+    drop_plan(explorer);
     g_clear_pointer(&explorer->pivot, tm_pivot_free);
 }
 
@@ -85,7 +88,7 @@ TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancella
     gboolean reaches = old && tm_pivot_reaches(old, query->range);
 
     if (!is_alike || !reaches) {
-        drop_plots(explorer);
+        drop_plan(explorer);
         if (!reaches || !tm_pivot_refilter(old, &query->view, cancellable)) {
             tm_explorer_drop_pivot(explorer);
             explorer->reach = is_alike ? widen(explorer->reach, query->range) : query->range;

@@ -9,8 +9,12 @@ struct _TmExplorer {
     TmTrace *trace;
     TmPivot *pivot;
     TmRange reach; /* that the pivot was given */
+    /* What the graph shows in any range, for the sets of lines in `planned`. */
+    TmQuery planned;
+    TmGraph *plan; /* without pixels; NULL if there is none for this pivot */
     TmPlot *series_plot;
-    TmPlot *selection_plot;
+    TmPlot *selection_plot; /* NULL if no group is selected */
+    TmIds selected_rows;
     TmIntMap colours;
     TmFlame *flame; /* the last one, which knows the way to its boxes */
 };

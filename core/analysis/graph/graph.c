@@ -10,6 +10,21 @@ TmGraph *tm_graph_new(TmRange range, guint n_pixels)
     return graph;
 }
 
+void tm_graph_follow_plan(TmGraph *graph, const TmGraph *plan)
+{
+    for (gsize i = 0; i < plan->series.len; i++) {
+        TmSeries series = plan->series.data[i];
+        series.name = g_strdup(series.name);
+        series.pixels = g_new0(TmPixel, graph->n_pixels);
+        tm_vector_push(&graph->series, series);
+    }
+    for (gsize i = 0; i < plan->legend.len; i++) {
+        TmLegendLine line = plan->legend.data[i];
+        line.name = g_strdup(line.name);
+        tm_vector_push(&graph->legend, line);
+    }
+}
+
 static void clear_graph(gpointer data)
 {
     TmGraph *graph = data;

@@ -54,7 +54,36 @@ static gboolean opens_in_legend(const TmPivot *pivot, const TmLine *line)
            keys->items[next] != pivot->key_tree.column;
 }
 
-static void add_line(Legend *legend, TmLine line, double weight, gboolean enabled, gboolean listed);
+/* Neighbours among the children that are not listed become one leaf. */
+static void add_unlisted(Legend *legend, const TmLines *children, const TmIds *order)
+{
+    enum {
+        EMPTY,
+        UNLISTED,
+        LISTED
+    };
+    g_auto(TmBytes) states = {};
+    gboolean goes_on = FALSE;
+
+    tm_vector_resize(&states, children->len);
+    for (gsize i = 0; i < order->len; i++)
+        states.data[order->data[i]] = i < MAX_LISTED_CHILDREN ? LISTED : UNLISTED;
+    for (gsize i = 0; i < children->len; i++) {
+        const TmLine *child = &children->data[i];
+        if (states.data[i] == EMPTY)
+            continue;
+
+        gboolean is_drawn =
+            states.data[i] == UNLISTED && !tm_id_set_has(&legend->query->disabled, child->id);
+        if (is_drawn && goes_on)
+            legend->leaves.data[legend->leaves.len - 1].line.group.last = child->group.last;
+        else if (is_drawn)
+            tm_vector_push(&legend->leaves, (Leaf){*child, TM_NONE});
+        goes_on = is_drawn;
+    }
+}
+
+static void add_line(Legend *legend, TmLine line, double weight, gboolean enabled);
 
 static void add_children(Legend *legend, TmLine line, double weight, gboolean enabled)
 {
@@ -67,21 +96,21 @@ static void add_children(Legend *legend, TmLine line, double weight, gboolean en
     gboolean by_kind = children.len && tm_column_info(children.data[0].key)->depends == TM_BY_KIND;
     gboolean shares_weight = by_kind || children.len == 1;
     for (guint32 i = 0; i < children.len; i++) {
-        if (!is_custom_heap(legend->pivot, &children.data[i]) &&
-            (shares_weight || tm_weigh(legend->pivot, &children.data[i].group).n_with_rows))
+        const TmLine *child = &children.data[i];
+        TmWeight own = shares_weight ? (TmWeight){0, 1} : tm_weigh(legend->pivot, &child->group);
+        if (own.n_with_rows && !is_custom_heap(legend->pivot, child))
             tm_vector_push(&order, i);
         /* Stacked in this order, what stays lies below what comes and goes. */
-        tm_vector_push(&ranks,
-                       shares_weight
-                           ? -children.data[i].group.kinds
-                           : lightness(tm_weigh(legend->pivot, &children.data[i].group).area));
+        tm_vector_push(&ranks, shares_weight ? -child->group.kinds : lightness(own.area));
     }
     tm_sort_ids(&order, ranks.data);
-    for (guint32 i = 0; i < order.len; i++) {
+    for (guint32 i = 0; i < MIN(order.len, MAX_LISTED_CHILDREN); i++) {
         TmLine child = children.data[order.data[i]];
         add_line(legend, child, shares_weight ? weight : tm_weigh(legend->pivot, &child.group).area,
-                 enabled, i < MAX_LISTED_CHILDREN);
+                 enabled);
     }
+    if (enabled && order.len > MAX_LISTED_CHILDREN)
+        add_unlisted(legend, &children, &order);
 }
 
 static char *line_name(const TmPivot *pivot, const TmLine *line)
@@ -92,22 +121,19 @@ static char *line_name(const TmPivot *pivot, const TmLine *line)
     return g_string_free(name, FALSE);
 }
 
-static void add_line(Legend *legend, TmLine line, double weight, gboolean enabled, gboolean listed)
+static void add_line(Legend *legend, TmLine line, double weight, gboolean enabled)
 {
-    gboolean expandable = listed && opens_in_legend(legend->pivot, &line);
+    gboolean expandable = opens_in_legend(legend->pivot, &line);
     gboolean expanded = expandable && tm_id_set_has(&legend->query->expanded, line.id);
 
     enabled &= !tm_id_set_has(&legend->query->disabled, line.id);
-    if (listed)
-        tm_vector_push(&legend->graph->legend,
-                       (TmLegendLine){line.id, line_name(legend->pivot, &line),
-                                      line.key ? line.depth : 0, expandable, expanded, enabled,
-                                      -1});
+    tm_vector_push(&legend->graph->legend,
+                   (TmLegendLine){line.id, line_name(legend->pivot, &line),
+                                  line.key ? line.depth : 0, expandable, expanded, enabled, -1});
     if (expanded)
         add_children(legend, line, weight, enabled);
     else if (enabled)
-        tm_vector_push(&legend->leaves,
-                       (Leaf){line, listed ? legend->graph->legend.len - 1 : TM_NONE, weight});
+        tm_vector_push(&legend->leaves, (Leaf){line, legend->graph->legend.len - 1, weight});
 }
 
 /* The first series of each impacting type gets the same colour in every graph. */
@@ -166,7 +192,7 @@ void tm_legend_build(TmPivot *pivot, const TmQuery *query, TmIntMap *colours, Tm
     if (pivot->view.keys.len)
         add_children(&legend, tm_lines_root(pivot), 0, TRUE);
     else
-        add_line(&legend, tm_lines_root(pivot), 0, TRUE, TRUE);
+        add_line(&legend, tm_lines_root(pivot), 0, TRUE);
     choose_leaves(&legend, &chosen);
 
     for (gsize i = 0; i < legend.leaves.len; i++) {
