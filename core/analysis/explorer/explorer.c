@@ -80,6 +80,23 @@ static TmRange widen(TmRange reach, TmRange range)
                      both.to > reach.to ? both.to + MIN(width, G_MAXINT64 - both.to) : both.to};
 }
 
+static void renew_pivot(TmExplorer *explorer, const TmQuery *query, gboolean widens,
+                        GCancellable *cancellable, GError **error)
+{
+    tm_explorer_drop_pivot(explorer);
+    if (widens) {
+        explorer->reach = widen(explorer->reach, query->range);
+        explorer->pivot =
+            tm_pivot_new(explorer->trace, &query->view, explorer->reach, cancellable, NULL);
+    }
+    /* The wider reach may have had too many groups. */
+    if (!explorer->pivot) {
+        explorer->reach = query->range;
+        explorer->pivot =
+            tm_pivot_new(explorer->trace, &query->view, explorer->reach, cancellable, error);
+    }
+}
+
 TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancellable *cancellable,
                            GError **error)
 {
@@ -89,12 +106,8 @@ TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancella
 
     if (!is_alike || !reaches) {
         drop_plan(explorer);
-        if (!reaches || !tm_pivot_refilter(old, &query->view, cancellable)) {
-            tm_explorer_drop_pivot(explorer);
-            explorer->reach = is_alike ? widen(explorer->reach, query->range) : query->range;
-            explorer->pivot =
-                tm_pivot_new(explorer->trace, &query->view, explorer->reach, cancellable, error);
-        }
+        if (!reaches || !tm_pivot_refilter(old, &query->view, cancellable))
+            renew_pivot(explorer, query, is_alike, cancellable, error);
     }
     if (explorer->pivot)
         tm_pivot_set_range(explorer->pivot, query->range);

@@ -67,9 +67,10 @@ gboolean tm_view_ranks_rows(const TmView *view)
 gboolean tm_check_group_count(gsize n_groups, GError **error)
 {
     return n_groups <= TM_MAX_GROUPS ||
-           tm_fail(error, TM_ERROR_LIMIT,
-                   "these keys make more than %d groups; filter first, or list single rows",
-                   TM_MAX_GROUPS);
+           tm_fail(
+               error, TM_ERROR_LIMIT,
+               "these keys make more than %d groups; zoom in or filter first, or list single rows",
+               TM_MAX_GROUPS);
 }
 
 /* The old slots are in the order of the other keys, which the row-level ones cut into stretches.

@@ -84,6 +84,17 @@ void model_random_view(const Model *model, TmView *view)
     }
 }
 
+void model_view_by_rows(const Model *model, TmView *view)
+{
+    static const TmColumn keys[] = {TM_COLUMN_ADDRESS, TM_COLUMN_ALLOC_TIME, TM_COLUMN_ROW};
+
+    model_random_view(model, view);
+    view->keys.len = MIN(view->keys.len, 2);
+
+    TmColumn key = keys[model_below(model, G_N_ELEMENTS(keys))];
+    tm_columns_insert(&view->keys, model_below(model, view->keys.len + 1), key);
+}
+
 void model_refilter(const Model *model, TmView *view)
 {
     g_clear_pointer(&view->filter, tm_filter_unref);
@@ -258,8 +269,7 @@ static gboolean open_unless_deepest(const TmLine *line, const TmTotals *totals,
 
 TmOutline *model_open_all(const Model *model, TmExplorer *explorer, TmQuery *query)
 {
-    g_autoptr(TmPivot) pivot =
-        tm_pivot_new(model->trace, &query->view, tm_trace_range(model->trace), NULL, NULL);
+    g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query->view, query->range, NULL, NULL);
 
     tm_pivot_set_range(pivot, query->range);
 

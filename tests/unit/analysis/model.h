@@ -38,6 +38,9 @@ void model_random_view(const Model *model, TmView *view);
 /* Changes only the filter, mostly to one on single rows or to none. */
 void model_refilter(const Model *model, TmView *view);
 
+/* A random view with a key such as `address` among its keys. */
+void model_view_by_rows(const Model *model, TmView *view);
+
 /* A small pan, a zoom or a jump. */
 TmRange model_next_range(const Model *model, TmRange range);
 

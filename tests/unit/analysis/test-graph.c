@@ -109,29 +109,66 @@ static void check_graph(const Model *model, TmExplorer *explorer, const TmQuery 
     }
 }
 
+/* Mostly among the first lines, which are the legend's. */
+static void select_a_line(const Model *model, const TmOutline *outline, TmIdSet *set)
+{
+    guint32 length = tm_outline_length(outline);
+    guint32 index = model_below(model, MAX(model_below(model, 3) ? MIN(length, 12) : length, 1));
+    const TmLine *line = length ? tm_outline_line(outline, index) : NULL;
+
+    tm_id_set_clear(set);
+    if (line)
+        tm_id_set_put(set, line->id, TRUE);
+}
+
+static void disable_a_top_line(const Model *model, const TmOutline *outline, TmIdSet *disabled)
+{
+    guint32 index = model_below(model, tm_outline_length(outline));
+
+    while (tm_outline_line(outline, index)->parent != TM_NONE)
+        index = tm_outline_line(outline, index)->parent;
+    tm_id_set_clear(disabled);
+    tm_id_set_put(disabled, tm_outline_line(outline, index)->id, TRUE);
+}
+
+/* Through changes of range, filter, selection and what is drawn. */
+static void check_graphs(const Model *model, TmQuery *query, guint n_steps)
+{
+    g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
+
+    tm_columns_remove(&query->view.columns, TM_COLUMN_PEAK);
+    for (guint i = 0; i < n_steps; i++) {
+        g_autoptr(TmOutline) outline = model_open_all(model, explorer, query);
+        check_graph(model, explorer, query, outline);
+        if (!i || !model_below(model, 4))
+            select_a_line(model, outline, &query->selected);
+        if (tm_outline_length(outline) && !model_below(model, 4))
+            disable_a_top_line(model, outline, &query->disabled);
+        if (model_below(model, 4))
+            query->range = model_next_range(model, query->range);
+        if (i >= n_steps / 2)
+            model_refilter(model, &query->view);
+    }
+}
+
 static void check_random_graphs(guint32 seed, guint n_events)
 {
     g_autoptr(Model) model = model_new(seed, n_events);
-    g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
     g_auto(TmQuery) query = {.range = tm_trace_range(model->trace)};
 
     model_random_view(model, &query.view);
-    tm_columns_remove(&query.view.columns, TM_COLUMN_PEAK);
+    check_graphs(model, &query, 7);
+}
 
-    g_autoptr(TmOutline) first = model_open_all(model, explorer, &query);
-    if (tm_outline_length(first)) {
-        tm_id_set_put(
-            &query.selected,
-            tm_outline_line(first, model_below(model, MIN(tm_outline_length(first), 12)))->id,
-            TRUE);
-        tm_id_set_put(&query.disabled, tm_outline_line(first, 0)->id, model_below(model, 4) == 0);
-    }
-    for (guint i = 0; i < 6; i++) {
-        g_autoptr(TmOutline) outline = model_open_all(model, explorer, &query);
-        check_graph(model, explorer, &query, outline);
-        query.range = model_next_range(model, query.range);
-        if (i >= 3)
-            model_refilter(model, &query.view);
+static void test_keys_by_rows(void)
+{
+    for (guint32 seed = 1500; seed < 1510; seed++) {
+        g_autoptr(Model) model = model_new(seed, 40000);
+        TmTime middle = model->trace->duration / 2;
+        g_auto(TmQuery) query = {.range = {middle, middle + middle / 8}};
+
+        model_view_by_rows(model, &query.view);
+        check_graphs(model, &query, 4);
     }
 }
 
@@ -198,6 +235,7 @@ static void test_legend_leaves_out_what_a_filter_empties(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/graph/keys-by-rows", test_keys_by_rows);
     g_test_add_func("/graph/small-traces", test_small_traces);
     g_test_add_func("/graph/traces-with-pyramids", test_traces_with_pyramids);
     g_test_add_func("/graph/largest-blocks", test_largest_blocks);

@@ -182,6 +182,33 @@ static void test_traces_with_checkpoints(void)
         check_random_views(seed, 15000, 5);
 }
 
+/* Such keys group only the rows that ranges have reached, of a trace as long as these. */
+static void test_keys_by_rows(void)
+{
+    guint n_partial = 0;
+
+    for (guint32 seed = 1500; seed < 1512; seed++) {
+        g_autoptr(Model) model = model_new(seed, 40000);
+        g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
+        TmTime middle = model->trace->duration / 2;
+        g_auto(TmQuery) query = {.range = {middle, middle + middle / 8}};
+
+        model_view_by_rows(model, &query.view);
+
+        g_autoptr(TmPivot) pivot = tm_pivot_new(model->trace, &query.view, query.range, NULL, NULL);
+        n_partial += !tm_pivot_reaches(pivot, tm_trace_range(model->trace));
+        for (guint i = 0; i < 4; i++) {
+            g_autoptr(GHashTable) lines = expect(model, &query);
+            g_autoptr(TmOutline) outline = model_open_all(model, explorer, &query);
+            check_outline(outline, lines);
+            if (i % 2)
+                model_refilter(model, &query.view);
+            query.range = model_next_range(model, query.range);
+        }
+    }
+    g_assert_cmpuint(n_partial, >, 6);
+}
+
 static void test_single_rows(void)
 {
     for (guint32 seed = 2000; seed < 2060; seed++) {
@@ -226,6 +253,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pivot/small-traces", test_small_traces);
     g_test_add_func("/pivot/traces-with-checkpoints", test_traces_with_checkpoints);
+    g_test_add_func("/pivot/keys-by-rows", test_keys_by_rows);
     g_test_add_func("/pivot/single-rows", test_single_rows);
     return g_test_run();
 }

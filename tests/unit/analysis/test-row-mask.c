@@ -34,6 +34,22 @@ static void check_filter(const TmTable *table, TmCells *cells, const TmFilter *f
     }
 }
 
+static void check_reading(const TmTable *table, const TmCells *cells, TmColumn column)
+{
+    gint64 run[TM_PACKED_READ];
+
+    for (guint32 row = 0; row < tm_table_n_rows(table); row++) {
+        gint64 value = tm_cells_value(cells, column, (TmSubject){table->site.data[row], row});
+        gint64 gathered;
+        if (row % TM_PACKED_READ == 0)
+            tm_cells_read_rows(cells, column, row,
+                               MIN(TM_PACKED_READ, tm_table_n_rows(table) - row), run);
+        tm_cells_gather_rows(cells, column, &row, 1, &gathered);
+        g_assert_cmpint(run[row % TM_PACKED_READ], ==, value);
+        g_assert_cmpint(gathered, ==, value);
+    }
+}
+
 static void test_column(gconstpointer data)
 {
     TmColumn column = GPOINTER_TO_UINT(data);
@@ -48,6 +64,8 @@ static void test_column(gconstpointer data)
                 check_filter(model->trace->tables[TM_TABLE_HEAP], cells, filter);
             n_checked += filter != NULL;
         }
+        if (tm_column_info(column)->depends == TM_BY_ROW)
+            check_reading(model->trace->tables[TM_TABLE_HEAP], cells, column);
     }
     g_assert_cmpuint(n_checked, >, 400);
 }

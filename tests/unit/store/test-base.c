@@ -80,17 +80,21 @@ static void test_sort_is_stable(void)
         g_auto(TmIds) ids = {};
         g_auto(TmValues) values = {};
         gsize length = g_rand_int_range(random, 0, n_bits % 2 ? 60 : 3000);
+        gboolean ascending = n_bits % 3 != 0;
+        /* Enough for several threads. */
+        length += n_bits % 20 ? 0 : 200000;
         tm_vector_resize(&ids, length);
         tm_vector_resize(&values, length);
         for (gsize i = 0; i < length; i++) {
             ids.data[i] = i;
             values.data[i] = random_bits(random, n_bits);
         }
-        tm_sort_ids(&ids, values.data);
+        tm_sort_ids_toward(&ids, values.data, ascending);
         for (gsize i = 1; i < ids.len; i++) {
             gint64 before = values.data[ids.data[i - 1]];
-            g_assert_true(before < values.data[ids.data[i]] ||
-                          (before == values.data[ids.data[i]] && ids.data[i - 1] < ids.data[i]));
+            g_assert_true(before == values.data[ids.data[i]]
+                              ? ids.data[i - 1] < ids.data[i]
+                              : (before < values.data[ids.data[i]]) == ascending);
         }
     }
 }
