@@ -35,9 +35,10 @@ def beside_duckdb(ours: Figures) -> None:
         "pan table": ("Regroup after a 1% pan", 100, [group_by("process, stack", span) for span in ours.ranges["pan"]]),
     }
     for name, (work, keys) in KEYS.items():
-        works[f"keys by {name}"] = (f"New keys: {work}", 2, [group_by(keys, last)] * 5)
+        works[f"repeated keys by {name}"] = (f"New keys: {work}", 2, [group_by(keys, last)] * 5)
     for name, (work, condition) in FILTERS.items():
-        works[f"filter by {name}"] = (f"New filter: {work}", 2, [group_by("process, stack", last, condition)] * 5)
+        query = group_by("process, stack", last, condition)
+        works[f"repeated filter by {name}"] = (f"New filter: {work}", 2, [query] * 5)
     # In turns, since a shared machine's speed drifts within minutes.
     trace, queries = python_ast("tidemark"), {name: queries for name, (_, _, queries) in works.items()}
     rounds = [(time_queries(trace, runs=1), time_duckdb(trace, queries)) for _ in range(N_ROUNDS)]
@@ -73,5 +74,7 @@ def main() -> None:
     memory("Peak memory, our own trace", small, 40)
     memory("Peak memory, 12× the events", large, 32)
     for name in list(small.numbers)[list(small.numbers).index("sort") :]:
+        if name.startswith("repeated"):
+            continue
         times = [seconds_text(figures[name]) for figures in (small, large, imported)]
         row(name.capitalize(), "{}; {} at 12× the events; {} in the heaptrack file".format(*times))

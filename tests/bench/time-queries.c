@@ -11,6 +11,7 @@
 
 #define N_PIXELS 1200
 #define N_MOVES 41
+#define N_REPEATS 5
 #define OPEN_LEVELS 33
 
 typedef struct {
@@ -54,10 +55,10 @@ static int compare_doubles(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void report_median(const char *name, const char *part, double *seconds)
+static void report_median(const char *name, const char *part, double *seconds, guint count)
 {
-    qsort(seconds, N_MOVES, sizeof *seconds, compare_doubles);
-    printf("%s %s\t%.6f\n", name, part, seconds[N_MOVES / 2]);
+    qsort(seconds, count, sizeof *seconds, compare_doubles);
+    printf("%s %s\t%.6f\n", name, part, seconds[count / 2]);
 }
 
 /* A pan moves the range by 1% of its width; a jump goes to a random one. */
@@ -82,32 +83,42 @@ static void time_moves(Bench *bench, const char *name, gboolean jumps)
         graph(bench);
         graphs[MAX(i, 0)] = lap(bench);
     }
-    report_median(name, "table", tables);
-    report_median(name, "graph", graphs);
+    report_median(name, "table", tables, N_MOVES);
+    report_median(name, "graph", graphs, N_MOVES);
     start(bench);
 }
 
-/* Times a change from the default view. */
+/* Times a change from the default view: the first time, and the median of several. */
 static void time_view(Bench *bench, const char *name, const char *keys, TmFilter *filter,
                       TmStackMode mode)
 {
     TmView *view = &bench->query.view;
-    TmColumns old_keys = view->keys;
+    TmView usual = *view;
+    TmView changed = *view;
+    double seconds[N_REPEATS];
+    gboolean ok = TRUE;
 
-    table(bench);
     if (keys)
-        tm_columns_parse(keys, view->table, &view->keys, NULL);
-    view->filter = filter;
-    view->stack_mode = mode;
-    start(bench);
-
+        tm_columns_parse(keys, view->table, &changed.keys, NULL);
+    changed.filter = filter;
+    changed.stack_mode = mode;
     /* Keys that make too many groups are refused. */
-    g_autoptr(TmOutline) outline = tm_explorer_outline(bench->explorer, &bench->query, NULL, NULL);
-    if (outline)
-        report(bench, name);
-    view->keys = old_keys;
-    view->stack_mode = TM_STACKS_TOP_DOWN;
-    g_clear_pointer(&view->filter, tm_filter_unref);
+    for (guint i = 0; ok && i < N_REPEATS; i++) {
+        table(bench);
+        *view = changed;
+        start(bench);
+
+        g_autoptr(TmOutline) outline =
+            tm_explorer_outline(bench->explorer, &bench->query, NULL, NULL);
+        seconds[i] = lap(bench);
+        ok = outline != NULL;
+        *view = usual;
+    }
+    if (ok) {
+        printf("%s\t%.6f\n", name, seconds[0]);
+        report_median("repeated", name, seconds, N_REPEATS);
+    }
+    tm_filter_unref(filter);
 }
 
 static void time_filter(Bench *bench, const char *name, TmColumn column, TmOperator op,
@@ -137,6 +148,22 @@ static void time_views(Bench *bench)
     time_view(bench, "invert stacks", NULL, NULL, TM_STACKS_INVERTED);
 }
 
+/* Each step narrows the range by a tenth, or widens it again. */
+static void time_peak_zooms(Bench *bench)
+{
+    TmRange whole = bench->query.range;
+    double seconds[N_MOVES];
+
+    for (int i = 0; i < N_MOVES; i++) {
+        TmTime margin = (whole.to - whole.from) * (8 - ABS((i + 1) % 16 - 8)) / 20 + i;
+        bench->query.range = (TmRange){whole.from + margin, whole.to - margin};
+        table(bench);
+        seconds[i] = lap(bench);
+    }
+    report_median("zoom with", "the peak column", seconds, N_MOVES);
+    bench->query.range = whole;
+}
+
 static void time_tools(Bench *bench)
 {
     g_autoptr(TmFilter) absent =
@@ -148,8 +175,11 @@ static void time_tools(Bench *bench)
     report(bench, "sort");
     tm_columns_add(&query->view.columns, TM_COLUMN_PEAK);
     table(bench);
-    tm_columns_remove(&query->view.columns, TM_COLUMN_PEAK);
     report(bench, "peak column");
+    time_peak_zooms(bench);
+    tm_columns_remove(&query->view.columns, TM_COLUMN_PEAK);
+    table(bench);
+    start(bench);
     tm_explorer_find(bench->explorer, query, absent, 0, FALSE, NULL, NULL);
     report(bench, "search");
     tm_flame_unref(

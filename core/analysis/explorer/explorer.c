@@ -109,8 +109,11 @@ TmPivot *tm_explorer_pivot(TmExplorer *explorer, const TmQuery *query, GCancella
         if (!reaches || !tm_pivot_refilter(old, &query->view, cancellable))
             renew_pivot(explorer, query, is_alike, cancellable, error);
     }
-    if (explorer->pivot)
-        tm_pivot_set_range(explorer->pivot, query->range);
+    if (!explorer->pivot)
+        return NULL;
+    if (!explorer->pivot->peak_memo)
+        explorer->pivot->peak_memo = tm_peak_memo_new();
+    tm_pivot_set_range(explorer->pivot, query->range);
     return explorer->pivot;
 }
 

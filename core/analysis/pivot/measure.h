@@ -10,6 +10,11 @@ typedef struct {
     TmIds parents;
 } TmForest;
 
+static inline guint32 tm_forest_parent(const TmForest *forest, guint32 index)
+{
+    return forest->parents.len ? forest->parents.data[index] : TM_NONE;
+}
+
 /* Gives each group's peak, its sum, or else the value that all its rows agree on. */
 void tm_measure(const TmPivot *pivot, const TmForest *forest, TmColumn column, TmValues *values);
 

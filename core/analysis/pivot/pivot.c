@@ -67,6 +67,7 @@ TmPivot *tm_pivot_new(TmTrace *trace, const TmView *view, TmRange reach, GCancel
 static void forget_rows(TmPivot *pivot)
 {
     g_clear_pointer(&pivot->row_lists, g_hash_table_unref);
+    g_clear_pointer(&pivot->peak_memo, tm_peak_memo_free);
     tm_vector_clear(&pivot->weight_before_slot);
     tm_sieve_clear(&pivot->sieve);
 }

@@ -7,6 +7,7 @@
 #include "analysis/pivot/corner.h"
 #include "analysis/pivot/key-tree.h"
 #include "analysis/pivot/lines.h"
+#include "analysis/pivot/peak-memo.h"
 #include "analysis/pivot/scan.h"
 #include "analysis/pivot/sieve.h"
 
@@ -71,6 +72,7 @@ struct _TmPivot {
     TmLines known_lines; /* see lines.c */
     TmIntMap known_line_of_id;
     GHashTable *row_lists; /* see singles.c */
+    TmPeakMemo *peak_memo; /* only for an explorer, whose range moves */
     TM_VECTOR(TmWeight) weight_before_slot;
 };
 

@@ -209,6 +209,47 @@ static void test_keys_by_rows(void)
     g_assert_cmpuint(n_partial, >, 6);
 }
 
+static gboolean is_among(const TmLine *line, const TmTotals *totals, const TmTotals *within,
+                         gpointer ids)
+{
+    return tm_id_set_has(ids, line->id);
+}
+
+/* Peaks are kept by blocks of events, of which these traces have all sizes. Lines open and close.
+ */
+static void test_peaks_through_zooms(void)
+{
+    for (guint32 seed = 1700; seed < 1712; seed++) {
+        g_autoptr(Model) model = model_new(seed, seed % 2 ? 600000 : 30000);
+        g_autoptr(TmExplorer) explorer = tm_explorer_new(model->trace);
+        g_auto(TmQuery) query = {.range = tm_trace_range(model->trace)};
+
+        model_random_view(model, &query.view);
+        for (guint i = 0; i < 12; i++) {
+            g_autoptr(TmOutline) kept = tm_explorer_outline(explorer, &query, NULL, NULL);
+            g_autoptr(TmPivot) pivot =
+                tm_pivot_new(model->trace, &query.view, query.range, NULL, NULL);
+            tm_pivot_set_range(pivot, query.range);
+
+            g_autoptr(TmOutline) fresh =
+                tm_outline_new(pivot, &query.view, is_among, &query.expanded, NULL, NULL);
+            guint32 length = tm_outline_length(kept);
+            g_assert_cmpuint(length, ==, tm_outline_length(fresh));
+            for (guint32 line = TM_NONE; line + 1 <= length; line++)
+                g_assert_cmpint(tm_outline_value(kept, line, TM_COLUMN_PEAK), ==,
+                                tm_outline_value(fresh, line, TM_COLUMN_PEAK));
+            if (length && i % 4 == 0)
+                tm_explorer_descend(explorer, &query,
+                                    tm_outline_line(kept, model_below(model, length))->id, 4, NULL,
+                                    NULL);
+            if (i == 6)
+                tm_id_set_clear(&query.expanded);
+            query.range =
+                i % 3 ? model_next_range(model, query.range) : tm_trace_range(model->trace);
+        }
+    }
+}
+
 static void test_single_rows(void)
 {
     for (guint32 seed = 2000; seed < 2060; seed++) {
@@ -254,6 +295,7 @@ int main(int argc, char **argv)
     g_test_add_func("/pivot/small-traces", test_small_traces);
     g_test_add_func("/pivot/traces-with-checkpoints", test_traces_with_checkpoints);
     g_test_add_func("/pivot/keys-by-rows", test_keys_by_rows);
+    g_test_add_func("/pivot/peaks-through-zooms", test_peaks_through_zooms);
     g_test_add_func("/pivot/single-rows", test_single_rows);
     return g_test_run();
 }
