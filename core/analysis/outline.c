@@ -123,7 +123,6 @@ static void flatten(TmOutline *outline, const TmPivot *pivot)
         tm_int_map_put(&opened_of_entry, entries->opened.data[i].entry, i);
     }
     tm_vector_reserve(&outline->entry_of_line, entries->lines.len);
-    tm_vector_reserve(&waiting, entries->lines.len);
     tm_vector_push(&waiting, 0);
     while (waiting.len) {
         guint32 entry = waiting.data[--waiting.len];
@@ -140,7 +139,13 @@ static void flatten(TmOutline *outline, const TmPivot *pivot)
         for (guint32 i = 0; index != entry - 1 && i < opened->n_children; i++)
             entries->lines.data[opened->first_child + i].parent = index;
         sort_children(outline, opened, &order);
-        for (gsize i = order.len; i-- > 0;)
+
+        /* Those before the first open one, which are often all, need not wait. */
+        gsize n_closed = 0;
+        for (; n_closed < order.len && !is_opened.data[opened->first_child + order.data[n_closed]];
+             n_closed++)
+            tm_vector_push(&outline->entry_of_line, opened->first_child + order.data[n_closed]);
+        for (gsize i = order.len; i-- > n_closed;)
             tm_vector_push(&waiting, opened->first_child + order.data[i]);
     }
     tm_vector_clear(&entries->by_slot);

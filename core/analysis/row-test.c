@@ -35,10 +35,10 @@ struct _TmRowTest {
     const TmTable *table;
     TmColumn column;
     Interval interval;
-    Bounds bounds;            /* of sizes, free numbers or rows */
-    guint32 n_before;         /* the rows that have no alloc-time */
-    gboolean blank_is_inside; /* for rows without an address */
-    TmIds lifetime_bounds;    /* N_BOUNDS for each run */
+    Bounds bounds;                 /* of sizes, free numbers or rows */
+    guint32 n_before;              /* the rows that have no alloc-time */
+    gboolean blank_is_unlike_zero; /* a row without an address has 0 in the column */
+    TmIds lifetime_bounds;         /* N_BOUNDS for each run */
 };
 
 /* Numbers lie below the term's, within them, or above. It holds for one of those three parts, or
@@ -167,7 +167,8 @@ TmRowTest *tm_row_test_new(const TmFilter *term, const TmTable *table, TmKind ki
         tm_parallel((n_runs + RUNS_PER_TASK - 1) / RUNS_PER_TASK, bound_lifetimes, &test);
         break;
     case TM_COLUMN_ADDRESS:
-        test.blank_is_inside = tm_term_matches_number(term, TM_NO_VALUE) != test.interval.outside;
+        test.blank_is_unlike_zero =
+            tm_term_matches_number(term, TM_NO_VALUE) != tm_term_matches_number(term, 0);
         break;
     default:
         return NULL;
@@ -210,10 +211,10 @@ TM_VECTORIZED guint64 tm_row_test_run(const TmRowTest *test, TmRowWord rows, gui
         inside = rows_below(rows, test->bounds.to) & ~rows_below(rows, test->bounds.from);
         unsure = rows_below(rows, test->n_before);
     } else if (test->column == TM_COLUMN_ADDRESS) {
-        guint64 blank = tm_packed_between(&table->address, rows.first, 0, 0);
         inside = tm_packed_between(&table->address, rows.first, test->interval.low ^ G_MININT64,
                                    test->interval.high ^ G_MININT64);
-        inside = test->blank_is_inside ? inside | blank : inside & ~blank;
+        if (test->blank_is_unlike_zero)
+            inside ^= tm_packed_between(&table->address, rows.first, 0, 0);
     } else {
         if (test->column == TM_COLUMN_LIFETIME) {
             const guint32 *bounds =

@@ -81,6 +81,9 @@ TM_VECTORIZED TmEdge tm_table_skip(const TmTable *table, TmEdge from, guint32 n_
     for (guint32 event = tm_edge_event(from), end = event + n_events, n; event < end; event += n) {
         n = MIN(64 - event % 64, end - event);
         n_frees += __builtin_popcountll(frees_among(table, event, n));
+#pragma GCC unroll 4
+        for (; end - event - n >= 64; n += 64)
+            n_frees += __builtin_popcountll(table->event_is_free.data[(event + n) / 64]);
     }
     return (TmEdge){from.allocs + n_events - n_frees, from.frees + n_frees};
 }

@@ -4,6 +4,7 @@
 /* A pivot keeps a checkpoint's running total at each multiple of this among its kept classes. */
 #define STRIDE 32
 #define N_TASKS 4
+#define FETCH_AHEAD 32
 /* What it costs to look at a checkpoint's survivors, in rows that a scan passes over. */
 #define SURVIVOR_COST 4
 
@@ -106,15 +107,21 @@ static void add_survivors(TmCorner *corner, const TmPivot *pivot)
 /* For a pivot each of whose classes is the slot of that number. */
 static void add_rows_in_bulk(TmLedger *ledger, const TmPivot *pivot, TmScan *scan, int sign)
 {
+    const TmTable *table = pivot->table;
     guint32 slots[TM_SCAN_BATCH];
+    guint32 places[TM_SCAN_BATCH + FETCH_AHEAD] = {};
 
     tm_ledger_open_all(ledger);
+
+    TmSum *restrict sums = ledger->pages.data;
     while (tm_scan_rows(scan)) {
-        tm_classes_of_rows(pivot->classes, scan->rows, scan->n_rows, slots);
-        for (gsize i = 0, n = scan->n_rows; i < n; i++) {
-            __builtin_prefetch(tm_ledger_slot(ledger, slots[MIN(i + 24, n - 1)]), 1);
-            tm_sum_add(tm_ledger_slot(ledger, slots[i]),
-                       (TmSum){tm_table_size(pivot->table, scan->rows[i]), 1}, sign);
+        gsize n_rows = scan->n_rows;
+        tm_classes_of_rows(pivot->classes, scan->rows, n_rows, slots);
+        for (gsize i = 0; i < n_rows; i++)
+            places[i] = tm_ledger_place(ledger, slots[i]);
+        for (gsize i = 0; i < n_rows; i++) {
+            __builtin_prefetch(&sums[places[i + FETCH_AHEAD]], 1);
+            tm_sum_add(&sums[places[i]], (TmSum){tm_table_size(table, scan->rows[i]), 1}, sign);
         }
     }
     tm_ledger_recount(ledger, &pivot->slot_lanes);

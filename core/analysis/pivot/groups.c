@@ -77,17 +77,17 @@ static void add_kind_children(const TmPivot *pivot, TmGroup child, TmColumn key,
 }
 
 /* `like` is the parent, at the children's level. Its `place` is a node when top-down, and a depth
- * when inverted. */
-static void add_children(const TmPivot *pivot, TmGroup like, TmColumn key, TmGroups *children)
+ * when inverted. If this were inlined, it would be pieced together again for each child. */
+[[gnu::noinline]] static void add_children(const TmPivot *pivot, const TmGroup *like, TmColumn key,
+                                           TmGroups *children)
 {
     const TmTree *tree = key == pivot->key_tree.column ? pivot->key_tree.tree : NULL;
     gboolean top_down = tree && !pivot->key_tree.inversion;
-    Probe probe = {pivot, key, like.place};
+    Probe probe = {pivot, key, like->place};
     guint32 sibling = probe.place + 1;
 
-    like.is_self = FALSE;
-    for (guint32 first = like.first; first < like.last;) {
-        tm_vector_push(children, like);
+    for (guint32 first = like->first; first < like->last;) {
+        tm_vector_push(children, *like);
 
         TmGroup *child = &children->data[children->len - 1];
         gint64 most = child->value = probe_value(&probe, first);
@@ -104,7 +104,7 @@ static void add_children(const TmPivot *pivot, TmGroup like, TmColumn key, TmGro
             child->place = child->is_self ? probe.place : top_down ? sibling : probe.place + 1;
         }
         child->first = first;
-        child->last = first = run_end(&probe, first, like.last, most);
+        child->last = first = run_end(&probe, first, like->last, most);
     }
 }
 
@@ -156,7 +156,7 @@ void tm_pivot_children(const TmPivot *pivot, const TmGroup *group, TmGroups *chi
     if (tm_column_info(key)->depends == TM_BY_KIND)
         add_kind_children(pivot, child, key, children);
     else
-        add_children(pivot, child, key, children);
+        add_children(pivot, &child, key, children);
 }
 
 void tm_group_append_name(const TmGroup *group, TmColumn key, const TmCells *cells, TmStyle style,

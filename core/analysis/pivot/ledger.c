@@ -25,7 +25,7 @@ void tm_ledger_empty(TmLedger *ledger)
         return;
     memset(ledger->page_of_block.data, 0, ledger->page_of_block.len * sizeof(guint32));
     memset(ledger->of_block.data, 0, ledger->of_block.len * sizeof(TmSum));
-    memset(ledger->pages.data, 0, ledger->pages.len * sizeof(TmSum));
+    ledger->n_ever_used = MAX(ledger->n_ever_used, ledger->pages.len);
     ledger->pages.len = TM_SLOT_BLOCK;
 }
 
@@ -42,6 +42,8 @@ static guint32 add_page(TmLedger *ledger, guint32 block)
     gsize index = ledger->pages.len / TM_SLOT_BLOCK;
 
     tm_vector_resize(&ledger->pages, (index + 1) * TM_SLOT_BLOCK);
+    if (ledger->pages.len <= ledger->n_ever_used)
+        memset(&ledger->pages.data[index * TM_SLOT_BLOCK], 0, TM_SLOT_BLOCK * sizeof(TmSum));
     return ledger->page_of_block.data[block] = index;
 }
 

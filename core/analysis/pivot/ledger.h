@@ -31,7 +31,8 @@ typedef struct {
     guint n_lanes;
     TmIds page_of_block; /* page 0 stays all zero, and serves each block that is */
     TmSums pages;
-    TmSums of_block; /* these two by block and then lane */
+    gsize n_ever_used; /* of `pages`; the rest is zero */
+    TmSums of_block;   /* these two by block and then lane */
     TmSums before_block;
 } TmLedger;
 
@@ -52,17 +53,20 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *postings, gsize n_postings);
 /* Must come between adding and summing. */
 void tm_ledger_settle(TmLedger *ledger);
 
-/* Where there are more additions than slots, it is quicker to give each slot room, change what
- * tm_ledger_slot() points to, and then count the blocks again. The slot after the last has room
+/* Where there are more additions than slots, it is quicker to give each slot room, add at their
+ * places in `pages`, and then count the blocks again. The slot after the last has room
  * too, and counts nowhere. */
 void tm_ledger_open_all(TmLedger *ledger);
 void tm_ledger_recount(TmLedger *ledger, const TmBytes *lane_of_slot);
 
-static inline TmSum *tm_ledger_slot(const TmLedger *ledger, guint32 slot)
+static inline guint32 tm_ledger_place(const TmLedger *ledger, guint32 slot)
 {
-    gsize page = ledger->page_of_block.data[slot / TM_SLOT_BLOCK];
+    return ledger->page_of_block.data[slot / TM_SLOT_BLOCK] * TM_SLOT_BLOCK + slot % TM_SLOT_BLOCK;
+}
 
-    return &ledger->pages.data[page * TM_SLOT_BLOCK + slot % TM_SLOT_BLOCK];
+static inline const TmSum *tm_ledger_slot(const TmLedger *ledger, guint32 slot)
+{
+    return &ledger->pages.data[tm_ledger_place(ledger, slot)];
 }
 
 /* Adds slots [first, last) to `sums`, which are by lane. */

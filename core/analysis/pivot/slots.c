@@ -175,30 +175,35 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
     tm_vector_clear(&ordering.combined);
 }
 
-/* For classes that are each the slot of their number. Only the last may be dropped. */
-TM_VECTORIZED static void number_each_class(TmPivot *pivot)
+/* Three tasks, for three arrays. */
+TM_VECTORIZED static void describe_slots(guint task, gpointer data)
 {
+    TmPivot *pivot = data;
     const TmSlotRef *refs = pivot->slot_of_class.data;
-    gsize n_slots = tm_classes_count(pivot->classes);
-
-    n_slots -= n_slots && !refs[n_slots - 1].kinds;
-    pivot->n_lanes = pivot->kinds = 0;
-    tm_vector_resize(&pivot->kept, n_slots);
-    tm_vector_resize(&pivot->slot_starts, n_slots + 1);
-    tm_vector_resize(&pivot->slot_lanes, n_slots);
-
-    guint32 *restrict starts = pivot->slot_starts.data;
     guint8 *restrict lanes = pivot->slot_lanes.data;
+    TmIds counting = task == 1 ? pivot->kept : pivot->slot_starts;
     guint8 lane = 0;
-    for (guint32 slot = 0; slot < n_slots; slot++) {
+
+    for (gsize slot = 0, n = task ? 0 : pivot->slot_lanes.len; slot < n; slot++) {
         if (!slot || tm_slot_traits(refs[slot]) != tm_slot_traits(refs[slot - 1]))
             lane = find_lane(pivot, refs[slot]);
         lanes[slot] = lane;
     }
-    for (guint32 slot = 0; slot <= n_slots; slot++)
-        starts[slot] = slot;
-    for (guint32 slot = 0; slot < n_slots; slot++)
-        pivot->kept.data[slot] = slot;
+    for (gsize i = 0; task && i < counting.len; i++)
+        counting.data[i] = i;
+}
+
+/* For classes that are each the slot of their number. Only the last may be dropped. */
+static void number_each_class(TmPivot *pivot)
+{
+    gsize n_slots = tm_classes_count(pivot->classes);
+
+    n_slots -= !pivot->slot_of_class.data[n_slots - 1].kinds;
+    pivot->n_lanes = pivot->kinds = 0;
+    tm_vector_resize(&pivot->kept, n_slots);
+    tm_vector_resize(&pivot->slot_starts, n_slots + 1);
+    tm_vector_resize(&pivot->slot_lanes, n_slots);
+    tm_parallel(3, describe_slots, pivot);
 }
 
 int tm_pivot_level_of_difference(const TmPivot *pivot, guint32 slot)
