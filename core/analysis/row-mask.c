@@ -124,10 +124,12 @@ TM_VECTORIZED guint64 tm_row_mask_test_word(const TmRowMask *mask, gsize index)
         mask->table, {index * 64, MIN(64, tm_table_n_rows(mask->table) - index * 64)}, TM_N_KINDS};
     guint64 word = overlapping(mask, rows.word);
 
-    if (word && mask->matcher)
+    if (word && mask->matcher) {
         word = test_aside(mask->matcher, &rows, word);
-    for (rows.kind = 0; mask->by_kind.len && rows.kind < TM_N_KINDS; rows.kind++)
-        mask->by_kind.data[index * TM_N_KINDS + rows.kind] = test_aside(mask->matcher, &rows, word);
+        for (rows.kind = 0; mask->by_kind.len && rows.kind < TM_N_KINDS; rows.kind++)
+            mask->by_kind.data[index * TM_N_KINDS + rows.kind] =
+                test_aside(mask->matcher, &rows, word);
+    }
     atomic_store_explicit(&mask->words.data[index], word, memory_order_relaxed);
     atomic_store_explicit(&mask->known.data[index], TRUE, memory_order_release);
     return word;
@@ -176,7 +178,7 @@ TmRowMask *tm_row_mask_new(TmMatcher *matcher, const TmTable *table, TmSpan span
     *mask = (TmRowMask){matcher, table, span};
     tm_vector_resize(&mask->words, (tm_table_n_rows(table) + 63) / 64);
     tm_vector_resize(&mask->known, mask->words.len);
-    if (set_terms_aside(matcher, table))
+    if (matcher && set_terms_aside(matcher, table))
         tm_vector_resize(&mask->by_kind, mask->words.len * TM_N_KINDS);
     /* What may take long is done now, while it can be cancelled. */
     if (mask->by_kind.len || (matcher && tests_rows_singly(matcher, FALSE)))

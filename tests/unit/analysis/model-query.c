@@ -148,7 +148,8 @@ char *model_cell(const Model *model, guint32 index, TmColumn column, TmRange ran
     case TM_COLUMN_ROW:
         return g_strdup_printf("%u", index + 1);
     case TM_COLUMN_ADDRESS:
-        return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", row->address);
+        return row->address ? g_strdup_printf("0x%" G_GINT64_MODIFIER "x", row->address)
+                            : g_strdup("");
     case TM_COLUMN_SIZE_BUCKET:
         while (bucket < row->size)
             bucket *= 2;

@@ -73,7 +73,8 @@ static void allocate(Maker *maker, guint variety)
         .process = model_below(model, variety),
         .thread = 7 + model_below(model, MIN(variety, 2)),
         .heap = model_below(model, MIN(variety, 3)),
-        .address = 0xffff800000001000 * model_below(model, 2) + 16 * (1 + model_below(model, 20)),
+        .address =
+            0xffff800000001000 * model_below(model, 2) + 16 * (guint64)model_below(model, 20),
         .size = model_below(model, 500) ? sizes[model_below(model, G_N_ELEMENTS(sizes))]
                                         : (gint64)5 << 30,
         .start = maker->now,

@@ -278,7 +278,8 @@ static void test_single_rows(void)
                 continue;
             g_assert_cmpint(tm_listing_value(listing, line, TM_COLUMN_ROW), ==, i + 1);
             g_assert_cmpint(tm_listing_value(listing, line, TM_COLUMN_SIZE), ==, row->size);
-            g_assert_cmphex(tm_listing_value(listing, line, TM_COLUMN_ADDRESS), ==, row->address);
+            g_assert_cmphex(tm_listing_value(listing, line, TM_COLUMN_ADDRESS), ==,
+                            row->address ? row->address : (guint64)TM_NO_VALUE);
             g_assert_cmpint(tm_listing_value(listing, line, TM_COLUMN_ALLOC_TIME), ==,
                             row->start < 0 ? TM_NO_VALUE : row->start);
             g_assert_cmpint(tm_listing_value(listing, line, TM_COLUMN_FREE_TIME), ==,

@@ -1,0 +1,29 @@
+/* Puts rows in the order of a view's keys, some of which differ from row to row. */
+#pragma once
+
+#include "analysis/pivot/private.h"
+#include "base/bits.h"
+
+/* A row's *place* is 64 times the index of its word in `words`, and its own in that word. */
+typedef struct {
+    const TmPivot *pivot; /* with slots by the other keys */
+    TmColumns keys;       /* those that depend on the row */
+    TmIds words;          /* which runs of 64 rows take part */
+} TmRowSet;
+
+static inline guint tm_rows_in_word(const TmPivot *pivot, gsize word)
+{
+    return MIN(64, tm_table_n_rows(pivot->table) - word * 64);
+}
+
+/* A bit for each of them that the pivot's mask keeps. */
+static inline guint64 tm_kept_in_word(const TmPivot *pivot, gsize word)
+{
+    return pivot->sieve.mask ? tm_row_mask_word(pivot->sieve.mask, word)
+                             : tm_low_bits(tm_rows_in_word(pivot, word));
+}
+
+/* Gives each place a rank, and each rank its first place. Rows share a rank if they share their
+ * keys and count alike; all that are dropped share the last. FALSE when cancelled, or if there are
+ * more than TM_MAX_GROUPS. */
+gboolean tm_rank_rows(const TmRowSet *rows, TmIds *ranks, TmIds *firsts, GCancellable *cancellable);
