@@ -13,7 +13,7 @@ typedef struct {
 
 static inline guint tm_rows_in_word(const TmPivot *pivot, gsize word)
 {
-    return MIN(64, tm_table_n_rows(pivot->table) - word * 64);
+    return CLAMP(tm_table_n_rows(pivot->table) - word * 64, 1, 64);
 }
 
 /* A bit for each of them that the pivot's mask keeps. */

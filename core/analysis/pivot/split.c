@@ -45,9 +45,10 @@ static void list_words(Job *job, GCancellable *cancellable)
     if (job->rows.pivot->sieve.mask)
         tm_row_mask_fill(job->rows.pivot->sieve.mask, cancellable);
     tm_vector_resize(places, (tm_table_n_rows(job->rows.pivot->table) + 63) / 64);
-    for (guint32 word = 0; word < places->len && !g_cancellable_is_cancelled(cancellable); word++) {
-        /* The first is always there, for the others to point to. */
-        if (word && !tm_kept_in_word(job->rows.pivot, word))
+    /* The first is always there, for those that are left out to point to. */
+    tm_vector_resize(&job->rows.words, 1);
+    for (guint32 word = 1; word < places->len && !g_cancellable_is_cancelled(cancellable); word++) {
+        if (!tm_kept_in_word(job->rows.pivot, word))
             continue;
         places->data[word] = job->rows.words.len * 64;
         tm_vector_push(&job->rows.words, word);
