@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 
 #define N_TASKS 8
-/* With fewer, a range is reached about as quickly without any. */
+/* With fewer, filling them in would test far more rows than a range has, and save little. */
 #define FEWEST_SEGMENTS 3
 
 /* Events between checkpoints, which then cost at most 8 bytes a row, and 2 with few classes. */
@@ -111,7 +111,7 @@ TmCheckpoints *tm_checkpoints_new(const TmClasses *classes, const TmRowMask *mas
     guint n = MIN(cost_of_crossing(classes->table, mask) / spacing(classes), TM_MAX_SEGMENTS);
     TmEdge *edges = checkpoints->edges;
 
-    if (n < FEWEST_SEGMENTS)
+    if (mask && n < FEWEST_SEGMENTS)
         n = 0;
     *checkpoints = (TmCheckpoints){classes, mask, n, .lowest = 1};
     for (guint i = 1; i <= n; i++)
