@@ -76,7 +76,7 @@ static TmRange widen(TmRange reach, TmRange range)
     TmRange both = {MIN(reach.from, range.from), MAX(reach.to, range.to)};
     TmTime width = both.to - both.from;
 
-    return (TmRange){both.from < reach.from ? both.from - MIN(width, both.from) : both.from,
+    return (TmRange){both.from < reach.from ? both.from - CLAMP(both.from, 0, width) : both.from,
                      both.to > reach.to ? both.to + MIN(width, G_MAXINT64 - both.to) : both.to};
 }
 
