@@ -112,8 +112,7 @@ TM_VECTORIZED void tm_cells_read_rows(const TmCells *cells, TmColumn column, gui
     const TmTable *table = cells->table;
 
     if (column == TM_COLUMN_ADDRESS) {
-        for (gsize i = 0; i < count; i += TM_PACKED_READ)
-            tm_packed_read(&table->address, first + i, &values[i]);
+        tm_packed_read(&table->address, first, values);
         for (gsize i = 0; i < count; i++)
             values[i] = unless(values[i], 0);
     } else if (column == TM_COLUMN_SIZE) {

@@ -46,8 +46,8 @@ void tm_cells_prepare(TmCells *cells, TmColumn column);
 /* Text is an id in tm_cells_texts(), and a stack or path tree is a node of tm_cells_tree(). */
 gint64 tm_cells_value(const TmCells *cells, TmColumn column, TmSubject subject);
 
-/* The same for a run of rows and a column that depends on the row. `first` is a multiple of
- * TM_PACKED_READ, and `values` has room up to the next one after them. */
+/* The same for a column that depends on the row, and at most TM_PACKED_READ rows from a multiple of
+ * that. `values` has room for that many. */
 void tm_cells_read_rows(const TmCells *cells, TmColumn column, guint32 first, guint count,
                         gint64 *values);
 

@@ -40,7 +40,6 @@ static gboolean pass_on(TmGatherer *gatherer, const TmClasses *classes, TmScan *
 
     if (!next(scan))
         return FALSE;
-    gatherer->n_to_pass--;
     tm_classes_of_rows(classes, scan->rows, scan->n_rows, ids);
     tm_vector_resize(&gatherer->sums, scan->n_rows);
     for (guint i = 0; i < scan->n_rows; i++)
@@ -56,9 +55,11 @@ gboolean tm_gather(TmGatherer *gatherer, const TmClasses *classes, TmScan *scan,
 
     /* With a class for nearly each row, summing would only take memory. */
     if (classes->of_row.data)
-        gatherer->n_to_pass = 1;
-    if (gatherer->n_to_pass)
         return pass_on(gatherer, classes, scan, next);
+    if (gatherer->n_to_pass) {
+        gatherer->n_to_pass--;
+        return pass_on(gatherer, classes, scan, next);
+    }
     gatherer->sums.len = 0;
     for (guint n_rows = 0; n_rows + TM_SCAN_BATCH <= TM_GATHER_ROWS && next(scan);
          n_rows += scan->n_rows) {

@@ -37,14 +37,14 @@ void tm_ledger_clear(TmLedger *ledger)
     tm_vector_clear(&ledger->before_block);
 }
 
-static guint32 add_page(TmLedger *ledger, guint32 block)
+static void add_page(TmLedger *ledger, guint32 block)
 {
     gsize index = ledger->pages.len / TM_SLOT_BLOCK;
 
     tm_vector_resize(&ledger->pages, (index + 1) * TM_SLOT_BLOCK);
     if (ledger->pages.len <= ledger->n_ever_used)
         memset(&ledger->pages.data[index * TM_SLOT_BLOCK], 0, TM_SLOT_BLOCK * sizeof(TmSum));
-    return ledger->page_of_block.data[block] = index;
+    ledger->page_of_block.data[block] = index;
 }
 
 void tm_ledger_open_all(TmLedger *ledger)
@@ -63,11 +63,10 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *restrict postings, gsize n_posti
     /* Each posting first gets its two places, so that no addition waits to learn where it goes. */
     for (TmPosting *posting = postings; posting < postings + n_postings; posting++) {
         guint32 block = posting->slot / TM_SLOT_BLOCK;
-        guint32 index =
-            G_LIKELY(page_of_block[block]) ? page_of_block[block] : add_page(ledger, block);
-        guint32 place = index * TM_SLOT_BLOCK + posting->slot % TM_SLOT_BLOCK;
-        __builtin_prefetch(&ledger->pages.data[place], 1);
-        posting->slot = place;
+        if (G_UNLIKELY(!page_of_block[block]))
+            add_page(ledger, block);
+        posting->slot = tm_ledger_place(ledger, posting->slot);
+        __builtin_prefetch(&ledger->pages.data[posting->slot], 1);
         posting->lane += block * n_lanes;
     }
 

@@ -175,22 +175,35 @@ static void number_slots(TmPivot *pivot, TmDependence finest)
     tm_vector_clear(&ordering.combined);
 }
 
-/* Three tasks, for three arrays. */
-TM_VECTORIZED static void describe_slots(guint task, gpointer data)
+static void find_lanes(TmPivot *pivot)
 {
-    TmPivot *pivot = data;
     const TmSlotRef *refs = pivot->slot_of_class.data;
     guint8 *restrict lanes = pivot->slot_lanes.data;
-    TmIds counting = task == 1 ? pivot->kept : pivot->slot_starts;
     guint8 lane = 0;
 
-    for (gsize slot = 0, n = task ? 0 : pivot->slot_lanes.len; slot < n; slot++) {
+    for (gsize slot = 0, n = pivot->slot_lanes.len; slot < n; slot++) {
         if (!slot || tm_slot_traits(refs[slot]) != tm_slot_traits(refs[slot - 1]))
             lane = find_lane(pivot, refs[slot]);
         lanes[slot] = lane;
     }
-    for (gsize i = 0; task && i < counting.len; i++)
-        counting.data[i] = i;
+}
+
+TM_VECTORIZED static void count_up(TmIds *ids)
+{
+    for (gsize i = 0, n = ids->len; i < n; i++)
+        ids->data[i] = i;
+}
+
+static void describe_slots(guint task, gpointer data)
+{
+    TmPivot *pivot = data;
+
+    if (task == 0) {
+        find_lanes(pivot);
+    } else {
+        count_up(&pivot->kept);
+        count_up(&pivot->slot_starts);
+    }
 }
 
 /* For classes that are each the slot of their number. Only the last may be dropped. */
@@ -203,7 +216,7 @@ static void number_each_class(TmPivot *pivot)
     tm_vector_resize(&pivot->kept, n_slots);
     tm_vector_resize(&pivot->slot_starts, n_slots + 1);
     tm_vector_resize(&pivot->slot_lanes, n_slots);
-    tm_parallel(3, describe_slots, pivot);
+    tm_parallel(2, describe_slots, pivot);
 }
 
 int tm_pivot_level_of_difference(const TmPivot *pivot, guint32 slot)
