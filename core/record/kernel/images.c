@@ -10,6 +10,7 @@
 
 /* kallsyms gives no sizes, so this much is allowed for the last function of a section. */
 #define LAST_FUNCTION_SIZE 4096
+#define MAX_READINGS 20
 
 static TmKernelImage *find_module(const TmKernelImages *images, const char *name, gsize length)
 {
@@ -53,6 +54,8 @@ static void parse_modules(TmKernelImages *images, const char *text)
         guint64 address = *line == '\n' ? 0 : strtoull(line, &type, 16);
         const char *tab = memchr(line, '\t', end - line);
 
+        if (!tab && text + images->kernel_text_length == line)
+            images->kernel_text_length = end + 1 - text;
         if (!address || end - type < 4 || !strchr("tTW", type[1]) || (tab && end - tab < 4))
             continue;
 
@@ -115,15 +118,55 @@ TmKernelImages *tm_kernel_images_parse(const char *kallsyms, const char *modules
     return images;
 }
 
+static gboolean have_same_modules(const TmKernelImages *left, const TmKernelImages *right)
+{
+    if (left->modules.len != right->modules.len)
+        return FALSE;
+    for (gsize i = 0; i < left->modules.len; i++) {
+        const TmKernelImage *a = &left->modules.data[i];
+        const TmKernelImage *b = &right->modules.data[i];
+        if (!g_str_equal(a->name, b->name) || a->start != b->start || a->size != b->size)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The kernel walks kallsyms by position, so it skips symbols if meanwhile a module goes, or ends
+ * its start-up and trades its table for a shorter one. The list of modules shows both: the size of
+ * a module drops under the same lock as its table. */
+TmKernelImages *tm_kernel_images_read_from(const char *modules_path, TmReadKallsyms read_kallsyms,
+                                           gpointer data)
+{
+    for (int attempt = 1;; attempt++) {
+        gint64 time = tm_monotonic_time();
+        g_autofree char *before = tm_read_text_at(AT_FDCWD, "%s", modules_path);
+        g_autofree char *kallsyms = read_kallsyms(data);
+        g_autofree char *after = tm_read_text_at(AT_FDCWD, "%s", modules_path);
+        g_autoptr(TmKernelImages) images = tm_kernel_images_parse(kallsyms, before);
+        g_autoptr(TmKernelImages) later = tm_kernel_images_parse(NULL, after);
+
+        images->time = time;
+        if (have_same_modules(images, later))
+            return g_steal_pointer(&images);
+        if (attempt < MAX_READINGS)
+            continue;
+        /* A missing symbol would give its code the name of the one before. */
+        for (gsize i = 0; i < images->modules.len; i++) {
+            images->modules.data[i].symbols.len = 0;
+            find_bounds(&images->modules.data[i]);
+        }
+        return g_steal_pointer(&images);
+    }
+}
+
+static char *read_all_kallsyms(gpointer data)
+{
+    return tm_read_text_at(AT_FDCWD, TM_KALLSYMS);
+}
+
 TmKernelImages *tm_kernel_images_read(void)
 {
-    gint64 time = tm_monotonic_time();
-    g_autofree char *modules = tm_read_text_at(AT_FDCWD, "/proc/modules");
-    g_autofree char *kallsyms = tm_read_text_at(AT_FDCWD, "/proc/kallsyms");
-    TmKernelImages *images = tm_kernel_images_parse(kallsyms, modules);
-
-    images->time = time;
-    return images;
+    return tm_kernel_images_read_from(TM_MODULE_LIST, read_all_kallsyms, NULL);
 }
 
 void tm_kernel_images_free(TmKernelImages *images)

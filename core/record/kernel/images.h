@@ -4,6 +4,9 @@
 #include "base/units.h"
 #include "base/vector.h"
 
+#define TM_KALLSYMS "/proc/kallsyms"
+#define TM_MODULE_LIST "/proc/modules"
+
 typedef struct {
     guint64 address;
     const char *name;
@@ -20,6 +23,7 @@ typedef struct {
 typedef struct {
     gint64 time; /* CLOCK_MONOTONIC, from before the reading */
     TmKernelImage kernel;
+    gsize kernel_text_length; /* of the lines in kallsyms that come before those of modules */
     TM_VECTOR(TmKernelImage) modules;
     GStringChunk *strings;
 } TmKernelImages;
@@ -27,6 +31,13 @@ typedef struct {
 /* From the text of /proc/kallsyms, or of a tail of it, and /proc/modules. Either may be NULL. */
 TmKernelImages *tm_kernel_images_parse(const char *kallsyms, const char *modules);
 TmKernelImages *tm_kernel_images_read(void);
+
+/* Gives the text of /proc/kallsyms, or of a tail of it, or NULL. */
+typedef char *(*TmReadKallsyms)(gpointer data);
+
+/* Reads again while modules change under the reading. If they never rest, they get no names. */
+TmKernelImages *tm_kernel_images_read_from(const char *modules_path, TmReadKallsyms read_kallsyms,
+                                           gpointer data);
 void tm_kernel_images_free(TmKernelImages *images);
 
 const TmKernelImage *tm_kernel_images_find(const TmKernelImages *images, const char *module);

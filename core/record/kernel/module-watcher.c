@@ -4,12 +4,18 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/clocks.h"
 #include "record/kernel/perf-rings.h"
 #include "record/text-files.h"
 
-/* Near the end of the kernel's own symbols, yet further from it than the kernel formats ahead. */
-#define LATE_SYMBOL " _sinittext\n"
+/* More than the one line that the kernel formats ahead of what is read. */
+#define MARGIN 2048
+
+/* Modules come last in kallsyms, and getting near them takes the kernel tens of milliseconds. So
+ * that is done ahead of need. */
+typedef struct {
+    int fd;
+    gsize n_to_skip;
+} Kallsyms;
 
 struct _TmModuleWatcher {
     TmPerfRings *rings;
@@ -17,59 +23,60 @@ struct _TmModuleWatcher {
     GCancellable *stop;
     GAsyncQueue *fresh;
     GPtrArray *taken;
+    gsize kernel_text_length;
+    Kallsyms next;
+    Kallsyms
+        spare; /* for when a module ends its start-up under a reading, which is then repeated */
 };
 
-/* Modules come last in kallsyms, and getting near them takes the kernel tens of milliseconds. So
- * that is done ahead of need. Without the symbol, all of the file is left to read. */
-static int open_near_modules(const TmModuleWatcher *watcher)
+static Kallsyms open_kallsyms(const TmModuleWatcher *watcher)
 {
-    int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    char lines[16384];
-
-    /* A buffer of more than a page gets whole lines. */
-    for (gssize n; fd >= 0 && !g_cancellable_is_cancelled(watcher->stop) &&
-                   (n = read(fd, lines, sizeof lines)) > 0;)
-        if (memmem(lines, n, LATE_SYMBOL, strlen(LATE_SYMBOL)))
-            return fd;
-    if (fd >= 0)
-        lseek(fd, 0, SEEK_SET);
-    return fd;
+    return (Kallsyms){open(TM_KALLSYMS, O_RDONLY | O_CLOEXEC),
+                      MAX(watcher->kernel_text_length, MARGIN) - MARGIN};
 }
 
-static TmKernelImages *read_modules(int kallsyms)
+/* In small steps, so that a module that loads meanwhile need not wait. */
+static void skip_some(Kallsyms *kallsyms)
 {
-    gint64 time = tm_monotonic_time();
-    g_autofree char *modules = tm_read_text_at(AT_FDCWD, "/proc/modules");
-    g_autofree char *tail = tm_read_text(kallsyms);
+    char lines[4096];
+    gssize n = read(kallsyms->fd, lines, MIN(sizeof lines, kallsyms->n_to_skip));
+
+    kallsyms->n_to_skip = n > 0 ? kallsyms->n_to_skip - n : 0;
+}
+
+static char *read_module_symbols(gpointer data)
+{
+    TmModuleWatcher *watcher = data;
+    g_autofree char *tail = tm_read_text(watcher->next.fd);
     /* Only the lines of modules have a tab. */
     const char *tab = tail ? strchr(tail, '\t') : NULL;
-    TmKernelImages *images =
-        tm_kernel_images_parse(tab ? memrchr(tail, '\n', tab - tail) : NULL, modules);
 
-    images->time = time;
-    return images;
+    watcher->next = watcher->spare;
+    watcher->spare = open_kallsyms(watcher);
+    return tab ? g_strdup(memrchr(tail, '\n', tab - tail)) : NULL;
 }
 
 static gpointer watch(gpointer data)
 {
     TmModuleWatcher *watcher = data;
     g_auto(TmBytes) records = {};
-    int kallsyms = open_near_modules(watcher);
 
-    while (tm_perf_rings_wait(watcher->rings, -1, watcher->stop)) {
+    while (!g_cancellable_is_cancelled(watcher->stop)) {
         records.len = 0;
         tm_perf_rings_drain(watcher->rings, &records);
-        if (!records.len)
-            continue;
-        g_async_queue_push(watcher->fresh, read_modules(kallsyms));
-        kallsyms = open_near_modules(watcher);
+        if (records.len)
+            g_async_queue_push(watcher->fresh, tm_kernel_images_read_from(
+                                                   TM_MODULE_LIST, read_module_symbols, watcher));
+        else if (watcher->spare.n_to_skip)
+            skip_some(watcher->next.n_to_skip ? &watcher->next : &watcher->spare);
+        else
+            tm_perf_rings_wait(watcher->rings, -1, watcher->stop);
     }
-    if (kallsyms >= 0)
-        close(kallsyms);
     return NULL;
 }
 
-TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load, GError **error)
+TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load,
+                                       const TmKernelImages *present, GError **error)
 {
     const struct perf_event_attr attr = {
         .type = PERF_TYPE_TRACEPOINT, .config = module_load->id, .wakeup_events = 1};
@@ -83,6 +90,12 @@ TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load, GError *
     watcher->stop = g_cancellable_new();
     watcher->fresh = g_async_queue_new_full((GDestroyNotify)tm_kernel_images_free);
     watcher->taken = g_ptr_array_new_with_free_func((GDestroyNotify)tm_kernel_images_free);
+    watcher->kernel_text_length = present->kernel_text_length;
+    watcher->next = open_kallsyms(watcher);
+    watcher->spare = open_kallsyms(watcher);
+    /* The command may load a module at once. */
+    while (watcher->next.n_to_skip)
+        skip_some(&watcher->next);
     watcher->thread = g_thread_new("modules", watch, watcher);
     return watcher;
 }
@@ -91,6 +104,8 @@ void tm_module_watcher_free(TmModuleWatcher *watcher)
 {
     g_cancellable_cancel(watcher->stop);
     g_thread_join(watcher->thread);
+    close(watcher->next.fd);
+    close(watcher->spare.fd);
     tm_perf_rings_free(watcher->rings);
     g_object_unref(watcher->stop);
     g_async_queue_unref(watcher->fresh);

@@ -7,7 +7,8 @@
 
 typedef struct _TmModuleWatcher TmModuleWatcher;
 
-TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load, GError **error);
+TmModuleWatcher *tm_module_watcher_new(const TmTracepoint *module_load,
+                                       const TmKernelImages *present, GError **error);
 void tm_module_watcher_free(TmModuleWatcher *watcher);
 
 /* The modules as first read after `time` (CLOCK_MONOTONIC), which may take a moment. Times must not

@@ -233,11 +233,12 @@ static gboolean prepare(Pool *pool, GError **error)
     close(tracefs);
     if (!found || !(pool->rings = tm_perf_rings_new(RING_SIZE, TRUE, error)))
         return FALSE;
+    pool->images = tm_kernel_images_read();
     for (gsize i = 0; i < pool->tracepoints.len; i++)
         if (pool->tracepoints.data[i].kind == TM_KERNEL_MODULE_LOAD &&
-            !(pool->watcher = tm_module_watcher_new(&pool->tracepoints.data[i], error)))
+            !(pool->watcher =
+                  tm_module_watcher_new(&pool->tracepoints.data[i], pool->images, error)))
             return FALSE;
-    pool->images = tm_kernel_images_read();
     return TRUE;
 }
 

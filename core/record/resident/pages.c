@@ -169,7 +169,7 @@ void tm_page_lister_add_process(TmPageLister *lister, guint32 process, GPid pid,
 /* Linux never pages a module out. Its address is left out, as the trace may be for anyone. */
 void tm_page_lister_add_modules(TmPageLister *lister)
 {
-    g_autofree char *text = tm_read_text_at(AT_FDCWD, "/proc/modules");
+    g_autofree char *text = tm_read_text_at(AT_FDCWD, TM_MODULE_LIST);
     g_autoptr(TmKernelImages) images = tm_kernel_images_parse(NULL, text);
 
     for (gsize i = 0; i < images->modules.len; i++) {

@@ -292,12 +292,67 @@ static void test_layout(void)
     g_assert_cmphex(tm_kfree_rcu_block(BLOCK + 48, BLOCK), ==, BLOCK);
 }
 
+typedef struct {
+    char *modules_path;
+    guint n_changes; /* readings that the module's size still changes under */
+} Restless;
+
+/* A reading under a change lacks a function, as the kernel's does. */
+static char *read_restless_kallsyms(gpointer data)
+{
+    Restless *kernel = data;
+
+    if (!kernel->n_changes)
+        return g_strdup("ffffffffc0000000 t disk_open\t[disk]\n"
+                        "ffffffffc0000100 t disk_alloc\t[disk]\n");
+
+    g_autofree char *list =
+        g_strdup_printf("disk %u 0 - Live 0xffffffffc0000000\n", 4096 * kernel->n_changes--);
+    g_assert_true(g_file_set_contents(kernel->modules_path, list, -1, NULL));
+    return g_strdup("ffffffffc0000000 t disk_open\t[disk]\n");
+}
+
+static void check_name_after_changes(guint n_changes, const char *expected)
+{
+    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "modules", NULL);
+    Restless kernel = {path, n_changes};
+
+    g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
+    g_assert_true(g_file_set_contents(path, "disk 5000 1 - Live 0xffffffffc0000000\n", -1, NULL));
+
+    g_autoptr(TmKernelImages) images =
+        tm_kernel_images_read_from(path, read_restless_kallsyms, &kernel);
+    const TmKernelImage *disk = tm_kernel_images_find(images, "disk");
+
+    g_assert_cmphex(disk->start, ==, MODULE_TEXT);
+    g_assert_cmphex(disk->end, >, MODULE_TEXT + 0x110);
+    g_assert_cmpstr(tm_kernel_image_function(disk, MODULE_TEXT + 0x110), ==, expected);
+}
+
+static void test_where_modules_begin(void)
+{
+    g_autoptr(TmKernelImages) images = tm_kernel_images_parse(kallsyms, modules);
+
+    g_assert_true(
+        g_str_has_prefix(kallsyms + images->kernel_text_length, "ffffffffc0000000 t first_probe"));
+}
+
+static void test_modules_change_under_the_reading(void)
+{
+    check_name_after_changes(0, "disk_alloc");
+    check_name_after_changes(3, "disk_alloc");
+    check_name_after_changes(1000, NULL);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add("/kernel/owners", Fixture, NULL, set_up, test_owners, tear_down);
     g_test_add("/kernel/tags", Fixture, NULL, set_up, test_tags, tear_down);
     g_test_add("/kernel/pairing", Fixture, NULL, set_up, test_pairing, tear_down);
+    g_test_add_func("/kernel/where-modules-begin", test_where_modules_begin);
+    g_test_add_func("/kernel/modules-change-under-the-reading",
+                    test_modules_change_under_the_reading);
     g_test_add_func("/kernel/layout", test_layout);
     return g_test_run();
 }
