@@ -130,15 +130,15 @@ static void add_row(JsonArray *rows, TmTableView *table, guint32 index)
     json_object_set_object_member(row, "cells", cells);
     if (index == TM_NONE)
         return;
-    const TmLine *line = tm_outline_line(table->outline, index);
+    TmLine line = tm_outline_line(table->outline, index);
     double x = tm_table_view_expander_x(table, index, tm_table_view_indent(table));
     tm_outline_append_label(table->outline, index, g_string_truncate(text, 0));
     json_object_set_string_member(row, "text", text->str);
-    json_object_set_int_member(row, "depth", line->depth);
+    json_object_set_int_member(row, "depth", line.depth);
     json_object_set_int_member(row, "size",
                                tm_outline_value(table->outline, index, TM_COLUMN_SIZE));
     json_object_set_boolean_member(row, "selected",
-                                   tm_id_set_has(&table->analysis->query.selected, line->id));
+                                   tm_id_set_has(&table->analysis->query.selected, line.id));
     add_box(row, table,
             GRAPHENE_RECT_INIT(x, tm_table_view_row_y(table, index), 5 * TM_EXPANDER_WIDTH,
                                table->row_height));

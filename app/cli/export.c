@@ -183,7 +183,7 @@ static gboolean write_groups(Job *job, const TmPreset *preset, GOutputStream *ou
     if (!outline)
         return FALSE;
     for (guint32 i = 0; i < tm_outline_length(outline); i++)
-        if (tm_outline_line(outline, i)->kind == TM_LINE_MORE)
+        if (tm_outline_line(outline, i).kind == TM_LINE_MORE)
             cli_say("“%s” opens a group of over %d rows; one line counts the rest", preset->name,
                     TM_MAX_SINGLE_LINES);
     tm_export_outline(outline, NULL, &job->csv, text);

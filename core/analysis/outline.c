@@ -33,10 +33,10 @@ static void sum_column(TmOutline *outline, const TmPivot *pivot, TmColumn column
     if (!tm_column_info(column)->sums)
         return;
     if (!sums->len) {
-        for (gsize i = 0; i < outline->entries.lines.len; i++) {
-            tm_vector_push(&forest.groups, outline->entries.lines.data[i].group);
-            tm_vector_push(&forest.parents,
-                           i ? outline->entries.lines.data[i].parent + 1 : TM_NONE);
+        for (gsize i = 0; i < outline->entries.briefs.len; i++) {
+            TmLine line = tm_entries_line(&outline->entries, i);
+            tm_vector_push(&forest.groups, line.group);
+            tm_vector_push(&forest.parents, i ? line.parent + 1 : TM_NONE);
         }
         tm_measure(pivot, &forest, column, sums);
     }
@@ -49,7 +49,6 @@ static void sum_column(TmOutline *outline, const TmPivot *pivot, TmColumn column
 static void sort_children(const TmOutline *outline, const TmOpened *parent, TmIds *order)
 {
     const TmEntries *entries = &outline->entries;
-    const TmLine *lines = &entries->lines.data[parent->first_child];
     TmColumn sort = outline->view.sort;
     g_auto(TmValues) values = {};
 
@@ -60,10 +59,10 @@ static void sort_children(const TmOutline *outline, const TmOpened *parent, TmId
         return;
     tm_sort_ids_toward(order, &entries->sums[TM_COLUMN_SIZE].data[parent->first_child],
                        !sort && outline->view.ascending);
-    if (sort == lines[0].key) {
+    if (sort == tm_entries_pattern(entries, parent->first_child)->key) {
         tm_vector_resize(&values, order->len);
         for (guint32 i = 0; i < order->len; i++)
-            values.data[i] = lines[i].group.value;
+            values.data[i] = entries->briefs.data[parent->first_child + i].value;
         tm_order_by(order, values.data, outline->cells, sort, TRUE, outline->view.ascending);
     } else if (entries->sums[sort].len) {
         tm_sort_ids_toward(order, &entries->sums[sort].data[parent->first_child],
@@ -73,25 +72,33 @@ static void sort_children(const TmOutline *outline, const TmOpened *parent, TmId
 
 static void add_singles(TmOutline *outline, const TmPivot *pivot, TmLine group, guint32 parent)
 {
+    TmEntries *entries = &outline->entries;
     TmColumn sort = tm_columns_find(&outline->view.keys, outline->view.sort) < 0
                         ? outline->view.sort
                         : TM_COLUMN_NONE;
-    TmLine line = {
-        .group = group.group, .parent = parent, .depth = group.depth + 1, .kind = TM_LINE_SINGLE};
+    TmLine line = {.id = group.id,
+                   .group = group.group,
+                   .parent = parent,
+                   .depth = group.depth + 1,
+                   .kind = TM_LINE_SINGLE};
+    guint32 pattern = entries->patterns.len;
     g_auto(TmIds) rows = {};
 
     tm_singles_list(pivot, &group.group, &rows);
     tm_order_rows(&rows, pivot, sort, outline->view.ascending);
-    for (gsize i = 0; i < MIN(rows.len, TM_MAX_SINGLE_LINES + 1); i++) {
-        line.id = tm_single_id(group.id, rows.data[i]);
-        line.subject = tm_singles_subject(pivot, rows.data[i]);
-        if (i == TM_MAX_SINGLE_LINES) {
-            line.kind = TM_LINE_MORE;
-            line.id = ~group.id;
-            line.group.value = (gint64)(rows.len - i);
-        }
-        tm_vector_push(&outline->entry_of_line, outline->entries.lines.len);
-        tm_vector_push(&outline->entries.lines, line);
+    tm_vector_push(&entries->patterns, line);
+    for (gsize i = 0; i < MIN(rows.len, TM_MAX_SINGLE_LINES); i++) {
+        tm_vector_push(&outline->entry_of_line, entries->briefs.len);
+        tm_vector_push(&entries->briefs, (TmBrief){tm_singles_subject(pivot, rows.data[i]).kind,
+                                                   .row = rows.data[i], .pattern = pattern});
+    }
+    if (rows.len > TM_MAX_SINGLE_LINES) {
+        line.kind = TM_LINE_MORE;
+        line.id = ~group.id;
+        line.subject = tm_singles_subject(pivot, rows.data[TM_MAX_SINGLE_LINES]);
+        line.group.value = (gint64)(rows.len - TM_MAX_SINGLE_LINES);
+        tm_vector_push(&outline->entry_of_line, entries->briefs.len);
+        tm_entries_add_line(entries, &line);
     }
 }
 
@@ -100,9 +107,9 @@ static void prepare_singles(const TmEntries *entries, TmPivot *pivot)
     TmGroups deepest = {};
 
     for (gsize i = 0; i < entries->opened.len; i++) {
-        const TmGroup *group = &entries->lines.data[entries->opened.data[i].entry].group;
-        if (tm_pivot_is_deepest(pivot, group))
-            tm_vector_push(&deepest, *group);
+        TmGroup group = tm_entries_line(entries, entries->opened.data[i].entry).group;
+        if (tm_pivot_is_deepest(pivot, &group))
+            tm_vector_push(&deepest, group);
     }
     tm_singles_prepare(pivot, &deepest);
     tm_vector_clear(&deepest);
@@ -117,12 +124,12 @@ static void flatten(TmOutline *outline, const TmPivot *pivot)
     g_auto(TmIds) waiting = {};
     g_auto(TmIds) order = {};
 
-    tm_vector_resize(&is_opened, entries->lines.len);
+    tm_vector_resize(&is_opened, entries->briefs.len);
     for (guint32 i = 0; i < entries->opened.len; i++) {
         is_opened.data[entries->opened.data[i].entry] = TRUE;
         tm_int_map_put(&opened_of_entry, entries->opened.data[i].entry, i);
     }
-    tm_vector_reserve(&outline->entry_of_line, entries->lines.len);
+    tm_vector_reserve(&outline->entry_of_line, entries->briefs.len);
     tm_vector_push(&waiting, 0);
     while (waiting.len) {
         guint32 entry = waiting.data[--waiting.len];
@@ -133,11 +140,12 @@ static void flatten(TmOutline *outline, const TmPivot *pivot)
             continue;
 
         const TmOpened *opened = &entries->opened.data[tm_int_map_get(&opened_of_entry, entry)];
-        if (tm_pivot_is_deepest(pivot, &entries->lines.data[entry].group))
-            add_singles(outline, pivot, entries->lines.data[entry], index);
+        TmLine line = tm_entries_line(entries, entry);
+        if (tm_pivot_is_deepest(pivot, &line.group))
+            add_singles(outline, pivot, line, index);
         /* Near the root, the children have this as their parent already. */
         for (guint32 i = 0; index != entry - 1 && i < opened->n_children; i++)
-            entries->lines.data[opened->first_child + i].parent = index;
+            tm_entries_pattern(entries, opened->first_child + i)->parent = index;
         sort_children(outline, opened, &order);
 
         /* Those before the first open one, which are often all, need not wait. */
@@ -209,15 +217,27 @@ guint32 tm_outline_length(const TmOutline *outline)
     return outline->entry_of_line.len;
 }
 
-const TmLine *tm_outline_line(const TmOutline *outline, guint32 index)
+TmLine tm_outline_line(const TmOutline *outline, guint32 index)
 {
-    return &outline->entries.lines.data[outline->entry_of_line.data[index]];
+    return tm_entries_line(&outline->entries, outline->entry_of_line.data[index]);
+}
+
+static guint32 find_entry(const TmEntries *entries, TmLineId id)
+{
+    for (guint32 entry = 1; entry < entries->briefs.len; entry++) {
+        const TmBrief *brief = &entries->briefs.data[entry];
+        const TmLine *pattern = tm_entries_pattern(entries, entry);
+        if (id ==
+            (brief->row == TM_NONE ? pattern->id : tm_brief_id(pattern->kind, pattern->id, brief)))
+            return entry;
+    }
+    return TM_NONE;
 }
 
 guint32 tm_outline_find(const TmOutline *outline, TmLineId id)
 {
     /* In two passes that read in sequence. */
-    guint32 entry = id ? tm_lines_find(&outline->entries.lines, id) : TM_NONE;
+    guint32 entry = id ? find_entry(&outline->entries, id) : TM_NONE;
 
     for (guint32 i = 0; entry != TM_NONE && i < outline->entry_of_line.len; i++)
         if (outline->entry_of_line.data[i] == entry)
@@ -227,29 +247,29 @@ guint32 tm_outline_find(const TmOutline *outline, TmLineId id)
 
 void tm_outline_append_name(const TmOutline *outline, guint32 index, GString *out)
 {
-    const TmLine *line = tm_outline_line(outline, index);
+    TmLine line = tm_outline_line(outline, index);
 
-    if (line->kind == TM_LINE_GROUP) {
-        tm_group_append_name(&line->group, line->key, outline->cells, TM_STYLE_PEOPLE, out);
-    } else if (line->kind == TM_LINE_SINGLE) {
-        tm_append_integer(g_string_append_c(out, '#'), (gint64)line->subject.row + 1);
+    if (line.kind == TM_LINE_GROUP) {
+        tm_group_append_name(&line.group, line.key, outline->cells, TM_STYLE_PEOPLE, out);
+    } else if (line.kind == TM_LINE_SINGLE) {
+        tm_append_integer(g_string_append_c(out, '#'), (gint64)line.subject.row + 1);
     } else {
-        tm_append_count(g_string_append(out, "… "), line->group.value);
+        tm_append_count(g_string_append(out, "… "), line.group.value);
         g_string_append(out, " more");
     }
 }
 
 gint64 tm_outline_value(const TmOutline *outline, guint32 index, TmColumn column)
 {
+    const TmEntries *entries = &outline->entries;
     guint32 entry = index == TM_NONE ? 0 : outline->entry_of_line.data[index];
-    const TmLine *line = &outline->entries.lines.data[entry];
+    const TmLine *pattern = tm_entries_pattern(entries, entry);
 
-    if (line->kind == TM_LINE_GROUP)
-        return outline->entries.sums[column].len ? outline->entries.sums[column].data[entry]
-                                                 : TM_NO_VALUE;
-    if (line->kind == TM_LINE_MORE)
-        return column == TM_COLUMN_COUNT ? line->group.value : TM_NO_VALUE;
-    return tm_cells_value(outline->cells, column, line->subject);
+    if (pattern->kind == TM_LINE_GROUP)
+        return entries->sums[column].len ? entries->sums[column].data[entry] : TM_NO_VALUE;
+    if (pattern->kind == TM_LINE_MORE)
+        return column == TM_COLUMN_COUNT ? pattern->group.value : TM_NO_VALUE;
+    return tm_cells_value(outline->cells, column, tm_entries_line(entries, entry).subject);
 }
 
 void tm_outline_append_cell(const TmOutline *outline, guint32 index, TmColumn column, TmStyle style,

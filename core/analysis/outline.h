@@ -42,7 +42,7 @@ void tm_outline_unref(TmOutline *outline);
 const TmView *tm_outline_view(const TmOutline *outline);
 const TmCells *tm_outline_cells(const TmOutline *outline);
 guint32 tm_outline_length(const TmOutline *outline);
-const TmLine *tm_outline_line(const TmOutline *outline, guint32 index);
+TmLine tm_outline_line(const TmOutline *outline, guint32 index);
 
 /* The index of the line, or TM_NONE. Linear. */
 guint32 tm_outline_find(const TmOutline *outline, TmLineId id);

@@ -4,12 +4,12 @@ GString *tm_outline_stack_text(const TmOutline *outline, guint32 index)
 {
     GString *out = g_string_new(NULL);
 
-    for (; index != TM_NONE; index = tm_outline_line(outline, index)->parent) {
-        if (tm_outline_line(outline, index)->kind != TM_LINE_GROUP)
+    for (; index != TM_NONE; index = tm_outline_line(outline, index).parent) {
+        if (tm_outline_line(outline, index).kind != TM_LINE_GROUP)
             continue;
         tm_outline_append_name(outline, index, out);
         g_string_append_c(out, '\n');
-        if (tm_outline_line(outline, index)->tree_depth == 0)
+        if (tm_outline_line(outline, index).tree_depth == 0)
             break;
     }
     return out;
@@ -21,7 +21,7 @@ void tm_outline_append_label(const TmOutline *outline, guint32 index, GString *o
     const TmColumns *details = &tm_table_info(view->table)->row_columns;
 
     tm_outline_append_name(outline, index, out);
-    if (tm_outline_line(outline, index)->kind != TM_LINE_SINGLE || !view->keys.len)
+    if (tm_outline_line(outline, index).kind != TM_LINE_SINGLE || !view->keys.len)
         return;
     for (guint i = 0; i < details->len; i++) {
         TmColumn column = details->items[i];

@@ -12,16 +12,16 @@ typedef struct {
 /* The line at or above `index` that holds the key's value, or TM_NONE. */
 static guint32 line_of_key(const TmOutline *outline, guint32 index, TmColumn key)
 {
-    while (index != TM_NONE && tm_outline_line(outline, index)->key != key)
-        index = tm_outline_line(outline, index)->parent;
+    while (index != TM_NONE && tm_outline_line(outline, index).key != key)
+        index = tm_outline_line(outline, index).parent;
     return index;
 }
 
 static void read_path(Writer *writer, guint32 index, TmColumn key)
 {
     writer->frames.len = 0;
-    for (; index != TM_NONE && tm_outline_line(writer->outline, index)->key == key;
-         index = tm_outline_line(writer->outline, index)->parent)
+    for (; index != TM_NONE && tm_outline_line(writer->outline, index).key == key;
+         index = tm_outline_line(writer->outline, index).parent)
         tm_vector_push(&writer->frames, index);
     for (gsize i = writer->frames.len; i-- > 0;) {
         tm_outline_append_name(writer->outline, writer->frames.data[i], writer->cell);
@@ -37,15 +37,15 @@ static void read_key(Writer *writer, guint32 index, TmColumn key)
     if (holder == TM_NONE)
         return;
 
-    const TmLine *line = tm_outline_line(writer->outline, holder);
+    TmLine line = tm_outline_line(writer->outline, holder);
     const TmCells *cells = tm_outline_cells(writer->outline);
     if (writer->options->style == TM_STYLE_PEOPLE) {
-        g_string_append_printf(writer->cell, "%*s", (int)line->tree_depth, "");
+        g_string_append_printf(writer->cell, "%*s", (int)line.tree_depth, "");
         tm_outline_append_name(writer->outline, holder, writer->cell);
     } else if (tm_column_info(key)->type == TM_VALUE_TREE) {
         read_path(writer, holder, key);
-    } else if (line->group.value != TM_NO_VALUE) {
-        tm_cells_append(cells, key, line->group.value, TM_STYLE_PLAIN, writer->cell);
+    } else if (line.group.value != TM_NO_VALUE) {
+        tm_cells_append(cells, key, line.group.value, TM_STYLE_PLAIN, writer->cell);
     }
 }
 
@@ -82,7 +82,7 @@ void tm_export_outline(const TmOutline *outline, const TmIdSet *only, const TmCs
         g_string_append_c(out, i + 1 < columns.len ? options->separator : '\n');
     }
     for (guint32 index = 0; index < tm_outline_length(outline); index++) {
-        if (only && !tm_id_set_has(only, tm_outline_line(outline, index)->id))
+        if (only && !tm_id_set_has(only, tm_outline_line(outline, index).id))
             continue;
         for (guint i = 0; i < columns.len; i++) {
             append_cell(&writer, index, columns.items[i], i < view->keys.len, out);

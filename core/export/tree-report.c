@@ -52,11 +52,6 @@ typedef struct {
     GString *cell;
 } Report;
 
-static gboolean is_frame(const TmLine *line)
-{
-    return line->key && tm_column_info(line->key)->type == TM_VALUE_TREE;
-}
-
 static double ratio(gint64 part, double whole)
 {
     return whole > 0 ? MIN(fabs((double)part) / whole, 1) : 0;
@@ -64,10 +59,9 @@ static double ratio(gint64 part, double whole)
 
 /* A leak is small beside the churn around it, so each impacting type counts as a whole, and growth
  * is also held against growth. */
-static double share(const Report *report, const TmLine *line, const TmTotals *part,
-                    const TmTotals *whole)
+static double share(const Report *report, TmColumn key, const TmTotals *part, const TmTotals *whole)
 {
-    if (line->key && tm_column_info(line->key)->depends == TM_BY_KIND)
+    if (key && tm_column_info(key)->depends == TM_BY_KIND)
         return 1;
     if (report->view->sort == TM_COLUMN_COUNT || whole->size == 0)
         return ratio(part->count, (double)whole->count);
@@ -89,7 +83,7 @@ static gboolean should_open(const TmLine *line, const TmTotals *totals, const Tm
         return FALSE;
     if (report->whole)
         return report->max_children == TM_ALL_CHILDREN || n_before < SMALL_RESULT;
-    return share(report, line, totals, within) >= MIN_SHARE;
+    return share(report, line->key, totals, within) >= MIN_SHARE;
 }
 
 static gboolean make_outline(Report *report, GError **error)
@@ -108,25 +102,27 @@ static gboolean make_outline(Report *report, GError **error)
     return report->outline != NULL;
 }
 
-static const TmLine *line_at(const Report *report, guint32 index)
+static TmLine line_at(const Report *report, guint32 index)
 {
     return tm_outline_line(report->outline, index);
 }
 
 static guint32 parent_of(const Report *report, guint32 index)
 {
-    return MIN(line_at(report, index)->parent, report->root);
+    return MIN(line_at(report, index).parent, report->root);
 }
 
 static gboolean is_frame_at(const Report *report, guint32 index)
 {
-    return index != report->root && is_frame(line_at(report, index));
+    TmColumn key = index == report->root ? TM_COLUMN_NONE : line_at(report, index).key;
+
+    return key && tm_column_info(key)->type == TM_VALUE_TREE;
 }
 
 static TmTotals totals_at(const Report *report, guint32 index)
 {
     TmGroup group =
-        index == report->root ? tm_pivot_root(report->pivot) : line_at(report, index)->group;
+        index == report->root ? tm_pivot_root(report->pivot) : line_at(report, index).group;
 
     return tm_pivot_totals(report->pivot, &group);
 }
@@ -142,7 +138,7 @@ static void weigh(Report *report)
         TmTotals own = totals_at(report, i);
         TmTotals within = totals_at(report, node->within);
         node->importance = report->nodes[node->within].importance *
-                           share(report, line_at(report, i), &own, &within);
+                           share(report, line_at(report, i).key, &own, &within);
     }
 }
 
@@ -152,7 +148,7 @@ static gboolean deserves_line(const Report *report, guint32 index, double thresh
     double importance = report->nodes[index].importance;
     gboolean one_level = report->view->keys.len <= 1;
 
-    if (line_at(report, index)->kind == TM_LINE_MORE ||
+    if (line_at(report, index).kind == TM_LINE_MORE ||
         (report->max_children && parent->n_shown >= report->max_children))
         return FALSE;
     if (report->whole)
@@ -287,7 +283,7 @@ static void add_more_row(Report *report, guint32 head)
 static void add_line_row(Report *report, guint32 index)
 {
     const Node *node = &report->nodes[index];
-    const TmLine *line = line_at(report, index);
+    TmLine line = line_at(report, index);
     guint32 cut = n_cut(report, node->head);
 
     if (cut && node->position == CHAIN_END) {
@@ -297,9 +293,9 @@ static void add_line_row(Report *report, guint32 index)
     if (cut && node->position >= CHAIN_END && node->position < CHAIN_END + cut)
         return;
 
-    if (line->kind == TM_LINE_GROUP) {
+    if (line.kind == TM_LINE_GROUP) {
         tm_outline_append_name(report->outline, index, report->name);
-        if (!node->n_shown && !tm_pivot_is_deepest(report->pivot, &line->group))
+        if (!node->n_shown && !tm_pivot_is_deepest(report->pivot, &line.group))
             g_string_append(report->name, " …");
     }
     add_row(report, index);

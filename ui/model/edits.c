@@ -68,7 +68,7 @@ guint32 tm_analysis_cursor_index(TmAnalysis *self)
     if (!outline || !self->cursor)
         return TM_NONE;
     if (self->cursor_hint >= tm_outline_length(outline) ||
-        tm_outline_line(outline, self->cursor_hint)->id != self->cursor)
+        tm_outline_line(outline, self->cursor_hint).id != self->cursor)
         self->cursor_hint = tm_outline_find(outline, self->cursor);
     return self->cursor_hint;
 }

@@ -116,8 +116,8 @@ static void change_stack_mode(TmCommand *command, TmAnalysis *analysis, const Tm
     view.stack_mode = (TmStackMode)command->numbers[0];
     view.focus_frame = NULL;
     if (view.stack_mode == TM_STACKS_CALLERS || view.stack_mode == TM_STACKS_CALLEES) {
-        const TmLine *line = cursor == TM_NONE ? NULL : tm_outline_line(outline, cursor);
-        if (!line || line->key != TM_COLUMN_STACK || line->group.is_self) {
+        TmLine line = cursor == TM_NONE ? (TmLine){} : tm_outline_line(outline, cursor);
+        if (line.key != TM_COLUMN_STACK || line.group.is_self) {
             tm_toast(self, "Select a frame of a stack first");
             return;
         }
@@ -125,10 +125,10 @@ static void change_stack_mode(TmCommand *command, TmAnalysis *analysis, const Tm
         view.focus_frame = frame->str;
     }
     /* The stacks start anew under the group that the cursor was in. */
-    while (cursor != TM_NONE && (tm_outline_line(outline, cursor)->key == TM_COLUMN_STACK ||
-                                 tm_outline_line(outline, cursor)->kind != TM_LINE_GROUP))
-        cursor = tm_outline_line(outline, cursor)->parent;
-    tm_analysis_select(analysis, cursor == TM_NONE ? 0 : tm_outline_line(outline, cursor)->id);
+    while (cursor != TM_NONE && (tm_outline_line(outline, cursor).key == TM_COLUMN_STACK ||
+                                 tm_outline_line(outline, cursor).kind != TM_LINE_GROUP))
+        cursor = tm_outline_line(outline, cursor).parent;
+    tm_analysis_select(analysis, cursor == TM_NONE ? 0 : tm_outline_line(outline, cursor).id);
     tm_analysis_set_view(analysis, &view);
     if (view.focus_frame)
         tm_analysis_descend(analysis, 2);

@@ -93,15 +93,15 @@ static const GdkRGBA *colour_of(const Painter *painter, TmLineId id)
 static void paint_name(const Painter *painter, guint32 index, double y)
 {
     TmTableView *table = painter->table;
-    const TmLine *line = tm_outline_line(table->outline, index);
-    const GdkRGBA *colour = colour_of(painter, line->id);
+    TmLine line = tm_outline_line(table->outline, index);
+    const GdkRGBA *colour = colour_of(painter, line.id);
     double x = tm_table_view_expander_x(table, index, painter->indent),
            middle = y + floor(table->row_height / 2.0);
 
-    if (line->kind == TM_LINE_GROUP)
+    if (line.kind == TM_LINE_GROUP)
         tm_paint_arrow(painter->snapshot, tm_fade(painter->palette.text, 0.6),
                        x + TM_EXPANDER_WIDTH / 2.0, middle,
-                       line->expanded ? GTK_ARROW_DOWN : GTK_ARROW_RIGHT);
+                       line.expanded ? GTK_ARROW_DOWN : GTK_ARROW_RIGHT);
     x += TM_EXPANDER_WIDTH;
     if (colour) {
         tm_paint_rounded(painter->snapshot, *colour, x, middle - 4, 9, 9, 3);
@@ -109,18 +109,18 @@ static void paint_name(const Painter *painter, guint32 index, double y)
     }
     tm_outline_append_label(table->outline, index, g_string_truncate(painter->text, 0));
     paint_text(painter, GRAPHENE_RECT_INIT(x, y, painter->gold_x - x - 4, table->row_height),
-               line->key == TM_COLUMN_STACK ? TM_TEXT_FRAME : TM_TEXT_PLAIN, FALSE,
-               line->kind == TM_LINE_GROUP ? 1 : 0.8);
+               line.key == TM_COLUMN_STACK ? TM_TEXT_FRAME : TM_TEXT_PLAIN, FALSE,
+               line.kind == TM_LINE_GROUP ? 1 : 0.8);
 }
 
 static void paint_row(const Painter *painter, guint32 index)
 {
     TmTableView *table = painter->table;
     GtkWidget *widget = GTK_WIDGET(table);
-    const TmLine *line = tm_outline_line(table->outline, index);
+    TmLine line = tm_outline_line(table->outline, index);
     double y = tm_table_view_row_y(table, index);
 
-    if (tm_id_set_has(&table->analysis->query.selected, line->id))
+    if (tm_id_set_has(&table->analysis->query.selected, line.id))
         tm_paint_box(
             painter->snapshot,
             tm_fade(painter->palette.selection, gtk_widget_has_focus(widget) ? 0.26 : 0.16), 0, y,
@@ -139,13 +139,13 @@ static void paint_ancestors(const Painter *painter, guint32 index)
 {
     TmTableView *table = painter->table;
     const TmColumns *keys = &tm_table_view_view(table)->keys;
-    const TmLine *line = tm_outline_line(table->outline, index);
-    int end = line->key ? tm_columns_find(keys, line->key) : (int)keys->len - 1;
+    TmLine line = tm_outline_line(table->outline, index);
+    int end = line.key ? tm_columns_find(keys, line.key) : (int)keys->len - 1;
     double y = tm_table_view_row_y(table, index);
 
-    for (guint32 above = line->parent; above != TM_NONE; above = line->parent) {
+    for (guint32 above = line.parent; above != TM_NONE; above = line.parent) {
         line = tm_outline_line(table->outline, above);
-        int position = tm_columns_find(keys, line->key);
+        int position = tm_columns_find(keys, line.key);
         if (position >= end || tm_table_view_row_y(table, above + 1) > table->header_height)
             continue;
         tm_outline_append_name(table->outline, above, g_string_truncate(painter->text, 0));

@@ -4,7 +4,7 @@
 #include "model/edits.h"
 #include "widgets.h"
 
-static const TmLine *line_at(TmTableView *self, guint32 index)
+static TmLine line_at(TmTableView *self, guint32 index)
 {
     return tm_outline_line(self->outline, index);
 }
@@ -12,7 +12,7 @@ static const TmLine *line_at(TmTableView *self, guint32 index)
 static void select_span(TmTableView *self, guint32 first, guint32 last)
 {
     for (guint32 i = first; i <= last; i++)
-        tm_id_set_put(&self->analysis->query.selected, line_at(self, i)->id, TRUE);
+        tm_id_set_put(&self->analysis->query.selected, line_at(self, i).id, TRUE);
     tm_analysis_series_changed(self->analysis);
 }
 
@@ -20,7 +20,7 @@ static void select_span(TmTableView *self, guint32 first, guint32 last)
 static void go_to_row(TmTableView *self, guint32 index, GdkModifierType modifiers)
 {
     TmAnalysis *analysis = self->analysis;
-    TmLineId id = line_at(self, index)->id;
+    TmLineId id = line_at(self, index).id;
 
     if (!(modifiers & GDK_SHIFT_MASK) || !tm_id_set_has(&analysis->query.selected, self->anchor))
         self->anchor = modifiers & GDK_SHIFT_MASK ? analysis->cursor : id;
@@ -41,7 +41,7 @@ static void go_to_row(TmTableView *self, guint32 index, GdkModifierType modifier
 static void toggle_selection(TmTableView *self, guint32 index)
 {
     TmIdSet *selected = &self->analysis->query.selected;
-    TmLineId id = line_at(self, index)->id;
+    TmLineId id = line_at(self, index).id;
 
     tm_id_set_put(selected, id, !tm_id_set_has(selected, id));
     tm_analysis_series_changed(self->analysis);
@@ -52,7 +52,7 @@ static void zoom_to_single(TmTableView *self, guint32 index)
 {
     TmAnalysis *analysis = self->analysis;
     const TmTable *table = analysis->trace->tables[analysis->query.view.table];
-    guint32 row = line_at(self, index)->subject.row;
+    guint32 row = line_at(self, index).subject.row;
     TmTime start = tm_table_alloc_time(table, row);
     TmTime end = MIN(tm_table_free_time(table, row), analysis->trace->duration);
     TmTime margin = MAX((end - start) / 4, TM_MICROSECOND);
@@ -65,12 +65,12 @@ static void zoom_to_single(TmTableView *self, guint32 index)
 
 static void activate_row(TmTableView *self, guint32 index)
 {
-    const TmLine *line = line_at(self, index);
+    TmLine line = line_at(self, index);
 
-    if (line->kind == TM_LINE_GROUP)
-        tm_analysis_expand(self->analysis, line->id,
-                           !tm_id_set_has(&self->analysis->query.expanded, line->id));
-    else if (line->kind == TM_LINE_SINGLE)
+    if (line.kind == TM_LINE_GROUP)
+        tm_analysis_expand(self->analysis, line.id,
+                           !tm_id_set_has(&self->analysis->query.expanded, line.id));
+    else if (line.kind == TM_LINE_SINGLE)
         zoom_to_single(self, index);
 }
 
@@ -78,7 +78,7 @@ static gboolean is_on_expander(TmTableView *self, guint32 index, double x)
 {
     double left = tm_table_view_expander_x(self, index, tm_table_view_indent(self));
 
-    return line_at(self, index)->kind == TM_LINE_GROUP && tm_is_on_expander(x, left);
+    return line_at(self, index).kind == TM_LINE_GROUP && tm_is_on_expander(x, left);
 }
 
 static void pressed(TmTableView *self, int n_presses, double x, double y, GtkGestureSingle *gesture)
@@ -90,7 +90,7 @@ static void pressed(TmTableView *self, int n_presses, double x, double y, GtkGes
     tm_table_view_focus(self, FALSE);
     if (gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_SECONDARY) {
         if (index != TM_NONE &&
-            !tm_id_set_has(&self->analysis->query.selected, line_at(self, index)->id))
+            !tm_id_set_has(&self->analysis->query.selected, line_at(self, index).id))
             go_to_row(self, index, 0);
         else if (index != TM_NONE)
             go_to_row(self, index, GDK_CONTROL_MASK);
@@ -147,10 +147,10 @@ static void act_on_key(TmCommand *command, TmAnalysis *analysis, const TmQuery *
         go_to_row(self, 0, 0);
     } else if (key == GDK_KEY_space) {
         toggle_selection(self, cursor);
-    } else if (key != GDK_KEY_Left || line_at(self, cursor)->expanded) {
+    } else if (key != GDK_KEY_Left || line_at(self, cursor).expanded) {
         activate_row(self, cursor);
-    } else if (line_at(self, cursor)->parent != TM_NONE) {
-        go_to_row(self, line_at(self, cursor)->parent, 0);
+    } else if (line_at(self, cursor).parent != TM_NONE) {
+        go_to_row(self, line_at(self, cursor).parent, 0);
     }
 }
 

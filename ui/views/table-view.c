@@ -73,7 +73,7 @@ static guint32 level_of(TmTableView *self, const TmLine *line)
 {
     if (line->kind == TM_LINE_GROUP || line->parent == TM_NONE)
         return line->tree_depth;
-    return tm_outline_line(self->outline, line->parent)->tree_depth + 1;
+    return tm_outline_line(self->outline, line->parent).tree_depth + 1;
 }
 
 TmIndent tm_table_view_indent(TmTableView *self)
@@ -82,10 +82,10 @@ TmIndent tm_table_view_indent(TmTableView *self)
 
     tm_table_view_rows_in_sight(self, &first, &end);
     for (guint32 i = first; i < end; i++) {
-        const TmLine *line = tm_outline_line(self->outline, i);
-        if (is_in_tree(self, line)) {
-            least = MIN(least, level_of(self, line));
-            most = MAX(most, level_of(self, line));
+        TmLine line = tm_outline_line(self->outline, i);
+        if (is_in_tree(self, &line)) {
+            least = MIN(least, level_of(self, &line));
+            most = MAX(most, level_of(self, &line));
         }
     }
     return tm_indent_fit(least, most, self->columns[self->stretched].width);
@@ -93,13 +93,13 @@ TmIndent tm_table_view_indent(TmTableView *self)
 
 double tm_table_view_expander_x(TmTableView *self, guint32 index, TmIndent indent)
 {
-    const TmLine *line = tm_outline_line(self->outline, index);
-    int position = tm_columns_find(&tm_table_view_view(self)->keys, line->key);
+    TmLine line = tm_outline_line(self->outline, index);
+    int position = tm_columns_find(&tm_table_view_view(self)->keys, line.key);
     double x = tm_table_view_column_x(self, position < 0 ? self->n_keys - 1 : (guint)position) + 2;
 
-    if (!is_in_tree(self, line))
-        return x + level_of(self, line) * TM_INDENT_STEP;
-    return x + tm_indent_x(indent, level_of(self, line));
+    if (!is_in_tree(self, &line))
+        return x + level_of(self, &line) * TM_INDENT_STEP;
+    return x + tm_indent_x(indent, level_of(self, &line));
 }
 
 static int natural_width(TmTableView *self, TmColumn column, gboolean is_key)
@@ -196,7 +196,7 @@ static void lay_out(TmTableView *self, double scroll)
 
 static guint32 find_line(TmTableView *self, TmLineId id, guint32 likely)
 {
-    if (likely < tm_table_view_length(self) && tm_outline_line(self->outline, likely)->id == id)
+    if (likely < tm_table_view_length(self) && tm_outline_line(self->outline, likely).id == id)
         return likely;
     return self->outline && id ? tm_outline_find(self->outline, id) : TM_NONE;
 }
@@ -209,7 +209,7 @@ static void show_outline(TmTableView *self, TmOutline *outline)
 
     tm_table_view_rows_in_sight(self, &first, &end);
     guint32 held = self->cursor >= first && self->cursor < end ? self->cursor : first;
-    TmLineId id = held < end && scroll > 0 ? tm_outline_line(self->outline, held)->id : 0;
+    TmLineId id = held < end && scroll > 0 ? tm_outline_line(self->outline, held).id : 0;
 
     g_clear_pointer(&self->outline, tm_outline_unref);
     self->outline = outline ? tm_outline_ref(outline) : NULL;
@@ -227,15 +227,14 @@ static void speak_cursor(TmTableView *self)
         tm_set_accessible_label(self, tm_table_info(view->table)->title);
         return;
     }
-    const TmLine *line = tm_outline_line(self->outline, self->cursor);
+    TmLine line = tm_outline_line(self->outline, self->cursor);
     tm_outline_append_label(self->outline, self->cursor, text);
     for (guint i = 0; i < view->columns.len; i++) {
         g_string_append_printf(text, ", %s ", tm_column_title(view->columns.items[i], view->table));
         tm_outline_append_cell(self->outline, self->cursor, view->columns.items[i], TM_STYLE_PEOPLE,
                                text);
     }
-    g_string_append_printf(text, ", level %u%s", line->depth + 1,
-                           line->expanded ? ", expanded" : "");
+    g_string_append_printf(text, ", level %u%s", line.depth + 1, line.expanded ? ", expanded" : "");
     tm_set_accessible_label(self, text->str);
 }
 

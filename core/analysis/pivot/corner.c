@@ -1,10 +1,9 @@
-#include "analysis/pivot/private.h"
+#include "analysis/pivot/row-order.h"
 #include "base/parallel.h"
 
 /* A pivot keeps a checkpoint's running total at each multiple of this among its kept classes. */
 #define STRIDE 32
 #define N_TASKS 4
-#define FETCH_AHEAD 32
 /* What it costs to look at a checkpoint's survivors, in rows that a scan passes over. */
 #define SURVIVOR_COST 4
 
@@ -104,24 +103,24 @@ static void add_survivors(TmCorner *corner, const TmPivot *pivot)
     }
 }
 
-/* For a pivot each of whose classes is the slot of that number. */
-static void add_rows_in_bulk(TmLedger *ledger, const TmPivot *pivot, TmScan *scan, int sign)
+/* Rows [first, end), for a pivot each of whose classes is the slot of that number. */
+TM_VECTORIZED static void add_rows_in_bulk(TmLedger *ledger, const TmPivot *pivot, guint32 first,
+                                           guint32 end, int sign)
 {
     const TmTable *table = pivot->table;
-    guint32 slots[TM_SCAN_BATCH];
-    guint32 places[TM_SCAN_BATCH + FETCH_AHEAD] = {};
+    const TmClasses *classes = pivot->classes;
+    TmSum *restrict sums = tm_ledger_open_all(ledger);
 
-    tm_ledger_open_all(ledger);
-
-    TmSum *restrict sums = ledger->pages.data;
-    while (tm_scan_rows(scan)) {
-        gsize n_rows = scan->n_rows;
-        tm_classes_of_rows(pivot->classes, scan->rows, n_rows, slots);
-        for (gsize i = 0; i < n_rows; i++)
-            places[i] = tm_ledger_place(ledger, slots[i]);
-        for (gsize i = 0; i < n_rows; i++) {
-            __builtin_prefetch(&sums[places[i + FETCH_AHEAD]], 1);
-            tm_sum_add(&sums[places[i]], (TmSum){tm_table_size(table, scan->rows[i]), 1}, sign);
+    for (gsize row = first / 64 * 64; row < end; row += 64) {
+        gsize place = classes->place_of_word.data[row / 64];
+        const guint32 *slots = &classes->of_row.data[place];
+        const guint32 *ahead = place + 64 < classes->of_row.len ? slots + 64 : slots;
+        guint64 left = tm_kept_in_word(pivot, row / 64) & tm_low_bits(MIN(end - row, 64)) &
+                       G_MAXUINT64 << (MAX(first, row) - row);
+        for (; left; left &= left - 1) {
+            gsize i = (guint)__builtin_ctzll(left);
+            __builtin_prefetch(&sums[ahead[i]], 1);
+            tm_sum_add(&sums[slots[i]], (TmSum){tm_table_size(table, row + i), 1}, sign);
         }
     }
     tm_ledger_recount(ledger, &pivot->slot_lanes);
@@ -165,7 +164,7 @@ void tm_corner_move(TmCorner *corner, const TmPivot *pivot, TmGatherer *gatherer
                   grows ? to.frees : from.frees);
     if (corner->counts_freed && pivot->classes->of_row.data &&
         scan.end - scan.next > tm_pivot_n_slots(pivot) / 2)
-        add_rows_in_bulk(&corner->ledger, pivot, &scan, grows ? 1 : -1);
+        add_rows_in_bulk(&corner->ledger, pivot, scan.next, scan.end, grows ? 1 : -1);
     else
         add_rows(&corner->ledger, pivot, gatherer, &scan, tm_scan_rows, grows ? 1 : -1);
     tm_pivot_scan(pivot, &scan, MIN(from.frees, to.frees), MAX(from.frees, to.frees), fewer_rows);

@@ -123,8 +123,7 @@ gboolean tm_pivot_is_deepest(const TmPivot *pivot, const TmGroup *group)
     return group->level + 1 == (int)pivot->view.keys.len && !has_deeper_frames(pivot, group);
 }
 
-/* No other key has so many children that it would pay. */
-gboolean tm_pivot_can_cut(const TmPivot *pivot, const TmGroup *group)
+gboolean tm_pivot_has_briefs(const TmPivot *pivot, const TmGroup *group)
 {
     return group->level + 1 < (int)pivot->view.keys.len &&
            pivot->row_values[pivot->view.keys.items[group->level + 1]].len &&

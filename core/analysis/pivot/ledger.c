@@ -27,6 +27,7 @@ void tm_ledger_empty(TmLedger *ledger)
     memset(ledger->of_block.data, 0, ledger->of_block.len * sizeof(TmSum));
     ledger->n_ever_used = MAX(ledger->n_ever_used, ledger->pages.len);
     ledger->pages.len = TM_SLOT_BLOCK;
+    ledger->is_in_order = FALSE;
 }
 
 void tm_ledger_clear(TmLedger *ledger)
@@ -47,12 +48,25 @@ static void add_page(TmLedger *ledger, guint32 block)
     ledger->page_of_block.data[block] = index;
 }
 
-void tm_ledger_open_all(TmLedger *ledger)
+TmSum *tm_ledger_open_all(TmLedger *ledger)
 {
-    tm_vector_reserve(&ledger->pages, (ledger->page_of_block.len + 1) * TM_SLOT_BLOCK);
-    for (guint32 block = 0; block < ledger->page_of_block.len; block++)
-        if (!ledger->page_of_block.data[block])
-            add_page(ledger, block);
+    TmSums old = ledger->pages;
+
+    if (!ledger->is_in_order) {
+        ledger->pages = (TmSums){};
+        ledger->n_ever_used = 0;
+        ledger->is_in_order = TRUE;
+        tm_vector_resize(&ledger->pages, (ledger->page_of_block.len + 1) * TM_SLOT_BLOCK);
+        for (gsize block = 0; block < ledger->page_of_block.len; block++) {
+            gsize page = ledger->page_of_block.data[block];
+            if (page)
+                memcpy(&ledger->pages.data[(block + 1) * TM_SLOT_BLOCK],
+                       &old.data[page * TM_SLOT_BLOCK], TM_SLOT_BLOCK * sizeof(TmSum));
+            ledger->page_of_block.data[block] = block + 1;
+        }
+        tm_vector_clear(&old);
+    }
+    return &ledger->pages.data[TM_SLOT_BLOCK];
 }
 
 void tm_ledger_add(TmLedger *ledger, TmPosting *restrict postings, gsize n_postings)

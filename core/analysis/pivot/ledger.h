@@ -31,8 +31,9 @@ typedef struct {
     guint n_lanes;
     TmIds page_of_block; /* page 0 stays all zero, and serves each block that is */
     TmSums pages;
-    gsize n_ever_used; /* of `pages`; the rest is zero */
-    TmSums of_block;   /* these two by block and then lane */
+    gsize n_ever_used;    /* of `pages`; the rest is zero */
+    gboolean is_in_order; /* each block has the page after its number */
+    TmSums of_block;      /* these two by block and then lane */
     TmSums before_block;
 } TmLedger;
 
@@ -53,10 +54,10 @@ void tm_ledger_add(TmLedger *ledger, TmPosting *postings, gsize n_postings);
 /* Must come between adding and summing. */
 void tm_ledger_settle(TmLedger *ledger);
 
-/* Where there are more additions than slots, it is quicker to give each slot room, add at their
- * places in `pages`, and then count the blocks again. The slot after the last has room
- * too, and counts nowhere. */
-void tm_ledger_open_all(TmLedger *ledger);
+/* Where there are more additions than slots, it is quicker to give each slot room, add to
+ * the sums by slot that this returns, and then count the blocks again. The slot after the last has
+ * room too, and counts nowhere. */
+TmSum *tm_ledger_open_all(TmLedger *ledger);
 void tm_ledger_recount(TmLedger *ledger, const TmBytes *lane_of_slot);
 
 static inline guint32 tm_ledger_place(const TmLedger *ledger, guint32 slot)

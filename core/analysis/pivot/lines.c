@@ -12,6 +12,11 @@ static guint64 hash_text(guint64 hash, const char *text)
     return tm_hash(hash + 1);
 }
 
+static TmLineId seed_under(const TmLine *line, TmColumn key)
+{
+    return hash_text(line->id, tm_column_info(key)->name);
+}
+
 TmLine tm_lines_root(const TmPivot *pivot)
 {
     return (TmLine){
@@ -29,14 +34,14 @@ void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLine
     TmColumn key = tm_pivot_group_key(pivot, &groups.data[0]);
     const TmStrings *texts =
         tm_column_info(key)->type <= TM_VALUE_TREE ? tm_cells_texts(pivot->cells, key) : NULL;
-    guint64 seed = hash_text(line.id, tm_column_info(key)->name);
+    guint64 seed = seed_under(&line, key);
     tm_vector_reserve(children, children->len + groups.len);
     for (gsize i = 0; i < groups.len; i++) {
         const TmGroup *group = &groups.data[i];
         tm_vector_push(children,
                        (TmLine){
                            .id = texts ? hash_text(seed, tm_strings_get(texts, group->value))
-                                       : tm_hash(seed + tm_hash(group->value)),
+                                       : tm_number_id(seed, group->value),
                            .group = *group,
                            .subject = tm_pivot_subject(pivot, group),
                            .parent = parent,
@@ -46,6 +51,16 @@ void tm_lines_children(const TmPivot *pivot, TmLine line, guint32 parent, TmLine
                        });
     }
     tm_vector_clear(&groups);
+}
+
+TmLine tm_lines_pattern(const TmPivot *pivot, TmLine line, guint32 parent)
+{
+    g_auto(TmLines) first = {};
+
+    line.group.last = line.group.first + 1;
+    tm_lines_children(pivot, line, parent, &first);
+    first.data[0].id = seed_under(&line, first.data[0].key);
+    return first.data[0];
 }
 
 static gboolean same_group(const TmGroup *a, const TmGroup *b)

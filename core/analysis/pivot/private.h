@@ -216,14 +216,14 @@ void tm_pivot_keep_kinds(TmPivot *pivot, TmKinds kinds);
 void tm_pivot_start_totals(TmPivot *pivot);
 void tm_pivot_clear_totals(TmPivot *pivot);
 
-/* tally.c: moves the lines that have rows in the range to the front, gives their totals, and
- * returns their number. */
-gsize tm_pivot_total_lines(const TmPivot *pivot, TmLine *lines, gsize n_lines, TmTotals *totals);
+/* tally.c: gives the groups like `part` in its slots that have rows in the range, but not their
+ * patterns, and returns their number. */
+gsize tm_pivot_total_briefs(const TmPivot *pivot, const TmGroup *part, TmBrief *briefs,
+                            TmTotals *totals);
 
-/* groups.c: whether the children of a part of the group's slots can be asked for, as if it were the
- * group. If so, tm_pivot_cut() gives the first slot from `slot` on where a part may begin or end.
- */
-gboolean tm_pivot_can_cut(const TmPivot *pivot, const TmGroup *group);
+/* groups.c: whether the group's children are by a key that split.c served. If so, tm_pivot_cut()
+ * gives the first slot from `slot` on where one of them begins, or the group's end. */
+gboolean tm_pivot_has_briefs(const TmPivot *pivot, const TmGroup *group);
 guint32 tm_pivot_cut(const TmPivot *pivot, const TmGroup *group, guint32 slot);
 
 /* groups.c: tm_pivot_append_name() for results that outlive the pivot. */

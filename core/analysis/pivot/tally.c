@@ -200,18 +200,23 @@ TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
     return total(pivot, group);
 }
 
-TM_VECTORIZED gsize tm_pivot_total_lines(const TmPivot *restrict pivot, TmLine *restrict lines,
-                                         gsize n_lines, TmTotals *restrict totals)
+TM_VECTORIZED gsize tm_pivot_total_briefs(const TmPivot *restrict pivot, const TmGroup *part,
+                                          TmBrief *restrict briefs, TmTotals *restrict totals)
 {
+    const gint64 *values = pivot->row_values[tm_pivot_group_key(pivot, part)].data;
+    const guint32 *rows = pivot->classes->firsts.data;
+    guint32 end = part->last;
+    TmGroup group = *part;
     gsize n_kept = 0;
 
-    for (gsize i = 0; i < n_lines; i++) {
-        totals[n_kept] = total(pivot, &lines[i].group);
-        if (!totals[n_kept].any)
-            continue;
-        if (n_kept < i)
-            lines[n_kept] = lines[i];
-        n_kept++;
+    for (; group.first < end; group.first = group.last) {
+        gint64 value = values[group.first];
+        group.last = values[end - 1] == value ? end : group.first + 1;
+        while (group.last < end && values[group.last] == value)
+            group.last++;
+        totals[n_kept] = total(pivot, &group);
+        briefs[n_kept] = (TmBrief){value, group.first, group.last, rows[group.first]};
+        n_kept += totals[n_kept].any;
     }
     return n_kept;
 }

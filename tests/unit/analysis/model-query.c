@@ -244,17 +244,17 @@ char *model_line_path(const TmOutline *outline, guint32 index)
     GString *path = g_string_new("");
 
     for (guint32 at = index, below = TM_NONE; at != TM_NONE;
-         below = at, at = tm_outline_line(outline, at)->parent) {
-        const TmLine *line = tm_outline_line(outline, at);
+         below = at, at = tm_outline_line(outline, at).parent) {
+        TmLine line = tm_outline_line(outline, at);
         g_autoptr(GString) name = g_string_new("");
-        if (line->key != TM_COLUMN_STACK) {
-            tm_cells_append(tm_outline_cells(outline), line->key, line->group.value, TM_STYLE_PLAIN,
+        if (line.key != TM_COLUMN_STACK) {
+            tm_cells_append(tm_outline_cells(outline), line.key, line.group.value, TM_STYLE_PLAIN,
                             name);
-        } else if (line->group.is_self) {
+        } else if (line.group.is_self) {
             g_string_append(name, "<end>");
         } else {
             tm_outline_append_name(outline, at, name);
-            if (below != TM_NONE && tm_outline_line(outline, below)->key != TM_COLUMN_STACK)
+            if (below != TM_NONE && tm_outline_line(outline, below).key != TM_COLUMN_STACK)
                 g_string_append(name, "\n<end>");
         }
         g_string_prepend(path, g_string_append_c(name, '\n')->str);
@@ -277,7 +277,7 @@ TmOutline *model_open_all(const Model *model, TmExplorer *explorer, TmQuery *que
     g_autoptr(TmOutline) whole =
         tm_outline_new(pivot, &query->view, open_unless_deepest, pivot, NULL, NULL);
     for (guint32 i = 0; i < tm_outline_length(whole); i++)
-        tm_id_set_put(&query->expanded, tm_outline_line(whole, i)->id,
-                      tm_outline_line(whole, i)->expanded);
+        tm_id_set_put(&query->expanded, tm_outline_line(whole, i).id,
+                      tm_outline_line(whole, i).expanded);
     return tm_explorer_outline(explorer, query, NULL, NULL);
 }

@@ -36,7 +36,7 @@ static void check_find(const Model *model, TmExplorer *explorer, TmQuery *query,
         g_autoptr(GString) name = g_string_new("");
         tm_outline_append_name(whole, i, name);
         if (strstr(name->str, "f1"))
-            tm_vector_push(&expected, (gint64)tm_outline_line(whole, i)->id);
+            tm_vector_push(&expected, (gint64)tm_outline_line(whole, i).id);
     }
     tm_id_set_clear(&query->expanded);
     for (gsize i = 0; i <= expected.len; i++) {
@@ -66,15 +66,15 @@ static void check_descend(const Model *model, TmExplorer *explorer, TmQuery *que
     gint64 size = 0;
 
     /* Sorted by size, the heaviest path is the table's first lines. */
-    g_assert_cmpuint(index, ==, tm_outline_line(outline, index)->depth);
+    g_assert_cmpuint(index, ==, tm_outline_line(outline, index).depth);
     for (guint32 i = index + 1;
-         i < tm_outline_length(outline) && tm_outline_line(outline, i)->parent == index; i++) {
-        g_assert_cmpint(tm_outline_line(outline, i)->kind, ==, TM_LINE_SINGLE);
+         i < tm_outline_length(outline) && tm_outline_line(outline, i).parent == index; i++) {
+        g_assert_cmpint(tm_outline_line(outline, i).kind, ==, TM_LINE_SINGLE);
         g_assert_cmpint(
             tm_outline_value(outline, i, TM_COLUMN_SIZE), <=,
             tm_outline_value(outline, tm_outline_find(outline, single), TM_COLUMN_SIZE));
         count++;
-        size += model->rows.data[tm_outline_line(outline, i)->subject.row].size;
+        size += model->rows.data[tm_outline_line(outline, i).subject.row].size;
     }
     g_assert_cmpint(count, ==, tm_outline_value(outline, index, TM_COLUMN_COUNT));
     g_assert_cmpint(size, ==, tm_outline_value(outline, index, TM_COLUMN_SIZE));
@@ -105,7 +105,7 @@ static void check_selection_filter(const Model *model, TmExplorer *explorer, TmQ
     gint64 count = tm_outline_value(whole, index, TM_COLUMN_COUNT);
     g_autofree char *path = model_line_path(whole, index);
 
-    tm_id_set_put(&query->selected, tm_outline_line(whole, index)->id, TRUE);
+    tm_id_set_put(&query->selected, tm_outline_line(whole, index).id, TRUE);
 
     g_autoptr(TmFilter) filter = tm_explorer_selection_filter(explorer, query, NULL, NULL);
     g_assert_cmpint(count_with(explorer, query, tm_filter_ref(filter)), ==, count);
@@ -132,7 +132,7 @@ static void check_flame(const Model *model, TmExplorer *explorer, TmQuery *query
             box->parent == TM_NONE ? &(TmFlameBox){.width = 1} : &flame->boxes.data[box->parent];
         guint32 line = tm_outline_find(whole, box->id);
         g_assert_cmpuint(line, !=, TM_NONE);
-        if (!tm_outline_line(whole, line)->group.with_nested)
+        if (!tm_outline_line(whole, line).group.with_nested)
             g_assert_cmpint(box->value, ==, tm_outline_value(whole, line, TM_COLUMN_COUNT));
         g_assert_cmpfloat_with_epsilon(box->width, (double)box->value / (double)flame->total, 1e-9);
         g_assert_true(box->start > parent->start - 1e-9 &&
@@ -152,7 +152,7 @@ static void check_source_lines(const Model *model, TmExplorer *explorer, TmQuery
 {
     for (guint32 i = 0; i < tm_outline_length(whole); i++) {
         g_autoptr(GArray) lines =
-            tm_explorer_source_lines(explorer, query, tm_outline_line(whole, i)->id, NULL, NULL);
+            tm_explorer_source_lines(explorer, query, tm_outline_line(whole, i).id, NULL, NULL);
         g_autoptr(GString) name = g_string_new("");
         gint64 count = 0;
 
@@ -192,13 +192,12 @@ static void check_rename(const Model *model, TmExplorer *explorer, TmQuery *quer
     g_assert_cmpuint(selected.len, ==, 1);
 
     guint32 old = 0;
-    while (tm_outline_line(before, old)->expanded)
+    while (tm_outline_line(before, old).expanded)
         old++;
     guint32 now = tm_outline_find(after, selected.data[0]);
     g_assert_cmpuint(now, !=, TM_NONE);
-    g_assert_cmpint(tm_outline_line(after, now)->key, ==, TM_COLUMN_STACK);
-    g_assert_cmpuint(tm_outline_line(after, now)->depth + 1, >=,
-                     tm_outline_line(before, old)->depth);
+    g_assert_cmpint(tm_outline_line(after, now).key, ==, TM_COLUMN_STACK);
+    g_assert_cmpuint(tm_outline_line(after, now).depth + 1, >=, tm_outline_line(before, old).depth);
     g_assert_cmpint(tm_outline_value(after, now, TM_COLUMN_COUNT), >=,
                     tm_outline_value(before, old, TM_COLUMN_COUNT));
 }

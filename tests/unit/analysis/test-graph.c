@@ -85,9 +85,9 @@ static void check_graph(const Model *model, TmExplorer *explorer, const TmQuery 
         g_ptr_array_add(paths, model_path(model, row, query, &counts_from[row]));
     for (guint32 i = 0; i < tm_outline_length(outline); i++) {
         g_autofree char *path = model_line_path(outline, i);
-        if (tm_id_set_has(&query->selected, tm_outline_line(outline, i)->id))
+        if (tm_id_set_has(&query->selected, tm_outline_line(outline, i).id))
             mark_rows(model, (char **)paths->pdata, counts_from, path, strlen(path), selected);
-        if (tm_id_set_has(&query->disabled, tm_outline_line(outline, i)->id))
+        if (tm_id_set_has(&query->disabled, tm_outline_line(outline, i).id))
             mark_rows(model, (char **)paths->pdata, counts_from, path, 0, hidden);
     }
     mark_rows(model, (char **)paths->pdata, counts_from, "", 0, drawn);
@@ -114,21 +114,20 @@ static void select_a_line(const Model *model, const TmOutline *outline, TmIdSet 
 {
     guint32 length = tm_outline_length(outline);
     guint32 index = model_below(model, MAX(model_below(model, 3) ? MIN(length, 12) : length, 1));
-    const TmLine *line = length ? tm_outline_line(outline, index) : NULL;
 
     tm_id_set_clear(set);
-    if (line)
-        tm_id_set_put(set, line->id, TRUE);
+    if (length)
+        tm_id_set_put(set, tm_outline_line(outline, index).id, TRUE);
 }
 
 static void disable_a_top_line(const Model *model, const TmOutline *outline, TmIdSet *disabled)
 {
     guint32 index = model_below(model, tm_outline_length(outline));
 
-    while (tm_outline_line(outline, index)->parent != TM_NONE)
-        index = tm_outline_line(outline, index)->parent;
+    while (tm_outline_line(outline, index).parent != TM_NONE)
+        index = tm_outline_line(outline, index).parent;
     tm_id_set_clear(disabled);
-    tm_id_set_put(disabled, tm_outline_line(outline, index)->id, TRUE);
+    tm_id_set_put(disabled, tm_outline_line(outline, index).id, TRUE);
 }
 
 /* Through changes of range, filter, selection and what is drawn. */

@@ -86,11 +86,11 @@ static void check_outline(const TmOutline *outline, GHashTable *lines)
         if (i == TM_NONE)
             continue;
 
-        guint32 sibling = tm_int_map_put(&previous_child, tm_outline_line(outline, i)->parent, i);
+        guint32 sibling = tm_int_map_put(&previous_child, tm_outline_line(outline, i).parent, i);
         if (sibling != TM_NONE)
             check_order(view, tm_outline_value(outline, sibling, view->sort),
                         tm_outline_value(outline, i, view->sort));
-        tm_id_set_put(&ids, tm_outline_line(outline, i)->id, TRUE);
+        tm_id_set_put(&ids, tm_outline_line(outline, i).id, TRUE);
     }
     g_assert_cmpuint(ids.count, ==, tm_outline_length(outline));
 
@@ -240,7 +240,7 @@ static void test_peaks_through_zooms(void)
                                 tm_outline_value(fresh, line, TM_COLUMN_PEAK));
             if (length && i % 4 == 0)
                 tm_explorer_descend(explorer, &query,
-                                    tm_outline_line(kept, model_below(model, length))->id, 4, NULL,
+                                    tm_outline_line(kept, model_below(model, length)).id, 4, NULL,
                                     NULL);
             if (i == 6)
                 tm_id_set_clear(&query.expanded);

@@ -48,7 +48,7 @@ static void test_outline(void)
                     "'=app (7),?!0x10;?!0x20,-2048,\n"
                     "'=app (7),?!0x10;?!0x20,-2048,0x1000\n");
 
-    tm_id_set_put(&selected, tm_outline_line(outline, 2)->id, TRUE);
+    tm_id_set_put(&selected, tm_outline_line(outline, 2).id, TRUE);
     tm_export_outline(outline, &selected, &(TmCsvOptions){'\t', TM_STYLE_PEOPLE},
                       g_string_truncate(text, 0));
     g_assert_cmpstr(text->str, ==,
