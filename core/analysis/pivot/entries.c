@@ -98,7 +98,7 @@ static void add_pieces(guint task, gpointer data)
     for (gsize i = first; i < MIN(first + PIECES_PER_TASK, job->pieces.len); i++) {
         part.first = part.last;
         part.last = tm_pivot_cut(job->pivot, whole, whole->first + (i + 1) * SLOTS_PER_PIECE);
-        job->pieces.data[i] = add_briefs(job, &part);
+        job->pieces.data[i] = part.first < part.last ? add_briefs(job, &part) : (Piece){};
     }
 }
 

@@ -179,12 +179,15 @@ static void find_lanes(TmPivot *pivot)
 {
     const TmSlotRef *refs = pivot->slot_of_class.data;
     guint8 *restrict lanes = pivot->slot_lanes.data;
-    guint8 lane = 0;
+    guint64 met = 0; /* a bit for each traits */
 
     for (gsize slot = 0, n = pivot->slot_lanes.len; slot < n; slot++) {
-        if (!slot || tm_slot_traits(refs[slot]) != tm_slot_traits(refs[slot - 1]))
-            lane = find_lane(pivot, refs[slot]);
-        lanes[slot] = lane;
+        guint traits = tm_slot_traits(refs[slot]);
+        if (G_UNLIKELY(!(met >> traits & 1))) {
+            met |= (guint64)1 << traits;
+            find_lane(pivot, refs[slot]);
+        }
+        lanes[slot] = pivot->lane_of_traits[traits];
     }
 }
 

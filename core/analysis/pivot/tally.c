@@ -172,51 +172,74 @@ static TmTotals total_by_lane(const TmPivot *pivot, const TmGroup *group)
     return totals;
 }
 
-G_ALWAYS_INLINE static inline TmTotals total(const TmPivot *pivot, const TmGroup *group)
+/* Where the slots of one block lie in each corner's ledger. */
+typedef struct {
+    const TmSum *of_corner[TM_N_CORNERS];
+} Pages;
+
+G_ALWAYS_INLINE static inline Pages pages_at(const TmPivot *pivot, guint32 slot)
+{
+    Pages pages;
+
+#pragma GCC unroll 5
+    for (TmCornerName name = 0; name < TM_N_CORNERS; name++)
+        pages.of_corner[name] =
+            tm_ledger_slot(&pivot->corners[name].ledger, slot / TM_SLOT_BLOCK * TM_SLOT_BLOCK);
+    return pages;
+}
+
+G_ALWAYS_INLINE static inline void add_slot(TmTotals *totals, const TmPivot *pivot,
+                                            const TmGroup *group, Pages pages, gsize slot)
+{
+    const guint32 *starts = pivot->slot_starts.data;
+    TmSum of_corner[TM_N_CORNERS];
+
+#pragma GCC unroll 5
+    for (TmCornerName name = 0; name < TM_N_CORNERS; name++) {
+        const TmAmount *amounts = counts_freed(name) ? pivot->corners[name].amounts : NULL;
+        of_corner[name] = pages.of_corner[name][slot % TM_SLOT_BLOCK];
+        for (guint32 i = amounts ? starts[slot] : 0; amounts && i < starts[slot + 1]; i++)
+            tm_sum_add(&of_corner[name], tm_amount_sum(amounts[pivot->kept.data[i]]), 1);
+    }
+    add_to_totals(totals, group, tm_pivot_slot_lane(pivot, slot), of_corner);
+}
+
+TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
 {
     const guint32 *starts = pivot->slot_starts.data;
     TmTotals totals = {};
 
     if (starts[group->last] - starts[group->first] > FEW_CLASSES)
         return total_by_lane(pivot, group);
-    for (guint32 slot = group->first; slot < group->last; slot++) {
-        TmSum of_corner[TM_N_CORNERS];
-#pragma GCC unroll 5
-        for (TmCornerName name = 0; name < TM_N_CORNERS; name++) {
-            const TmCorner *corner = &pivot->corners[name];
-            of_corner[name] = *tm_ledger_slot(&corner->ledger, slot);
-            for (guint32 i = starts[slot];
-                 counts_freed(name) && corner->amounts && i < starts[slot + 1]; i++)
-                tm_sum_add(&of_corner[name], tm_amount_sum(corner->amounts[pivot->kept.data[i]]),
-                           1);
-        }
-        add_to_totals(&totals, group, tm_pivot_slot_lane(pivot, slot), of_corner);
-    }
+    for (guint32 slot = group->first; slot < group->last; slot++)
+        add_slot(&totals, pivot, group, pages_at(pivot, slot), slot);
     return totals;
 }
 
-TmTotals tm_pivot_totals(const TmPivot *pivot, const TmGroup *group)
-{
-    return total(pivot, group);
-}
-
+/* Slot by slot, but for the last group: only that can be long. */
 TM_VECTORIZED gsize tm_pivot_total_briefs(const TmPivot *restrict pivot, const TmGroup *part,
                                           TmBrief *restrict briefs, TmTotals *restrict totals)
 {
     const gint64 *values = pivot->row_values[tm_pivot_group_key(pivot, part)].data;
     const guint32 *rows = pivot->classes->firsts.data;
-    guint32 end = part->last;
+    gint64 last_value = values[part->last - 1];
+    Pages pages = pages_at(pivot, part->first);
     TmGroup group = *part;
     gsize n_kept = 0;
 
-    for (; group.first < end; group.first = group.last) {
-        gint64 value = values[group.first];
-        group.last = values[end - 1] == value ? end : group.first + 1;
-        while (group.last < end && values[group.last] == value)
-            group.last++;
-        totals[n_kept] = total(pivot, &group);
-        briefs[n_kept] = (TmBrief){value, group.first, group.last, rows[group.first]};
+    *totals = (TmTotals){};
+    for (gsize slot = group.first; values[slot] != last_value;) {
+        add_slot(&totals[n_kept], pivot, part, pages, slot);
+        if (++slot % TM_SLOT_BLOCK == 0)
+            pages = pages_at(pivot, slot);
+        if (values[slot] == values[slot - 1])
+            continue;
+        briefs[n_kept] = (TmBrief){values[slot - 1], group.first, slot, rows[group.first]};
         n_kept += totals[n_kept].any;
+        totals[n_kept] = (TmTotals){};
+        group.first = slot;
     }
-    return n_kept;
+    briefs[n_kept] = (TmBrief){last_value, group.first, group.last, rows[group.first]};
+    totals[n_kept] = tm_pivot_totals(pivot, &group);
+    return n_kept + totals[n_kept].any;
 }
