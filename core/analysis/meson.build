@@ -8,5 +8,5 @@ core_sources += files(
   'pivot/singles.c', 'pivot/slots.c', 'pivot/split.c', 'pivot/tally.c',
   'graph/blocks.c', 'graph/graph.c', 'graph/legend.c', 'graph/plot.c', 'graph/weights.c',
   'explorer/drawing.c', 'explorer/explorer.c', 'explorer/flame-layout.c', 'explorer/frames.c',
-  'explorer/navigate.c', 'explorer/selection.c',
+  'explorer/navigate.c', 'explorer/selection.c', 'explorer/source-lines.c',
 )

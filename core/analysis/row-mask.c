@@ -120,8 +120,7 @@ G_ALWAYS_INLINE static inline guint64 overlapping(const TmRowMask *mask, TmRowWo
 /* Threads that test a word at the same time store the same. */
 TM_VECTORIZED guint64 tm_row_mask_test_word(const TmRowMask *mask, gsize index)
 {
-    Rows rows = {
-        mask->table, {index * 64, MIN(64, tm_table_n_rows(mask->table) - index * 64)}, TM_N_KINDS};
+    Rows rows = {mask->table, {index * 64, tm_rows_in_word(mask->table, index)}, TM_N_KINDS};
     guint64 word = overlapping(mask, rows.word);
 
     if (word && mask->matcher) {

@@ -15,6 +15,11 @@ typedef struct {
     TM_VECTOR(guint64) by_kind; /* by 64 rows and then kind; empty if kinds make no difference */
 } TmRowMask;
 
+static inline guint tm_rows_in_word(const TmTable *table, gsize word)
+{
+    return CLAMP(tm_table_n_rows(table) - word * 64, 1, 64);
+}
+
 /* The rows that overlap `span`, and meet the conditions of `matcher` that must hold and that look
  * at single rows. The matcher, which must outlive the mask, then answers as if a row met them. NULL
  * if there is nothing to test. */

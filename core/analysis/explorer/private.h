@@ -27,3 +27,11 @@ void tm_explorer_drop_pivot(TmExplorer *explorer);
 
 /* The selected lines among `lines` that are under no other selected line, as indexes. */
 void tm_lines_selected(const TmLines *lines, const TmIdSet *selected, TmIds *indexes);
+
+static inline gboolean tm_line_is_stack_frame(const TmLine *line)
+{
+    return line->key == TM_COLUMN_STACK && !line->group.is_self;
+}
+
+/* Where a frame's group lies in a site's stack as it was recorded: the node, and its symbol. */
+guint32 tm_recorded_node(const TmPivot *pivot, const TmGroup *frame, guint32 site, guint32 *symbol);

@@ -1,4 +1,4 @@
-#include "analysis/pivot/row-order.h"
+#include "analysis/pivot/private.h"
 #include "base/parallel.h"
 
 /* A pivot keeps a checkpoint's running total at each multiple of this among its kept classes. */

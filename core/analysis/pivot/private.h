@@ -10,6 +10,7 @@
 #include "analysis/pivot/peak-memo.h"
 #include "analysis/pivot/scan.h"
 #include "analysis/pivot/sieve.h"
+#include "base/bits.h"
 
 /* Where a class counts. No kinds means that the filter drops it. */
 typedef struct {
@@ -116,6 +117,13 @@ static inline guint tm_pivot_lane(const TmPivot *pivot, TmSlotRef ref)
 static inline TmSlotRef tm_pivot_slot_lane(const TmPivot *pivot, guint32 slot)
 {
     return pivot->lanes[pivot->slot_lanes.data[slot]];
+}
+
+/* A bit for each of 64 rows that the mask keeps. */
+static inline guint64 tm_kept_in_word(const TmPivot *pivot, gsize word)
+{
+    return pivot->sieve.mask ? tm_row_mask_word(pivot->sieve.mask, word)
+                             : tm_low_bits(tm_rows_in_word(pivot->table, word));
 }
 
 static inline guint32 tm_pivot_row_class(const TmPivot *pivot, guint32 row)

@@ -81,7 +81,7 @@ TM_VECTORIZED static void survey_part(guint task, gpointer data)
     gint64 values[64];
 
     for (gsize i = tm_share(words->len, task, N_TASKS); i < end; i++) {
-        gsize count = tm_rows_in_word(pivot, words->data[i]);
+        gsize count = tm_rows_in_word(pivot->table, words->data[i]);
         tm_cells_read_rows(pivot->cells, survey->key, words->data[i] * 64, count, values);
         for (gsize j = 0; j < count; j++) {
             in_any |= values[j];
@@ -174,7 +174,7 @@ G_ALWAYS_INLINE static inline void read_word(const Job *job, gsize place, guint6
     const TmRowMask *mask = pivot->sieve.mask;
     guint32 word = job->words->data[place / 64];
     guint32 first = word * 64;
-    gsize count = tm_rows_in_word(pivot, word);
+    gsize count = tm_rows_in_word(pivot->table, word);
     guint64 kept = tm_kept_in_word(pivot, word);
     const guint32 *sites = &pivot->table->site.data[first];
     const guint32 *class_of_site = pivot->classes->of_site.data;

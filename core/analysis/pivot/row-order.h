@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/pivot/private.h"
-#include "base/bits.h"
 
 /* A row's *place* is 64 times the index of its word in `words`, and its own in that word. */
 typedef struct {
@@ -10,18 +9,6 @@ typedef struct {
     TmColumns keys;       /* those that depend on the row */
     TmIds words;          /* which runs of 64 rows take part */
 } TmRowSet;
-
-static inline guint tm_rows_in_word(const TmPivot *pivot, gsize word)
-{
-    return CLAMP(tm_table_n_rows(pivot->table) - word * 64, 1, 64);
-}
-
-/* A bit for each of them that the pivot's mask keeps. */
-static inline guint64 tm_kept_in_word(const TmPivot *pivot, gsize word)
-{
-    return pivot->sieve.mask ? tm_row_mask_word(pivot->sieve.mask, word)
-                             : tm_low_bits(tm_rows_in_word(pivot, word));
-}
 
 /* Gives each place a rank, and each rank its first place. Rows share a rank if they share their
  * keys and count alike; all that are dropped share the last. FALSE when cancelled, or if there are

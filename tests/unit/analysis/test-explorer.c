@@ -155,6 +155,7 @@ static void check_source_lines(const Model *model, TmExplorer *explorer, TmQuery
             tm_explorer_source_lines(explorer, query, tm_outline_line(whole, i).id, NULL, NULL);
         g_autoptr(GString) name = g_string_new("");
         gint64 count = 0;
+        gint64 size = 0;
 
         tm_outline_append_name(whole, i, name);
         for (guint j = 0; j < lines->len; j++) {
@@ -163,11 +164,14 @@ static void check_source_lines(const Model *model, TmExplorer *explorer, TmQuery
                                             ? g_strdup("app!inlined")
                                             : g_strdup_printf("app!f%u", line->line % 5);
             g_assert_cmpstr(name->str, ==, function);
+            g_assert_true(!j || line[-1].size >= line->size);
             count += line->count;
+            size += line->size;
         }
         gboolean has_source =
             g_str_has_prefix(name->str, "app!") && !g_str_has_prefix(name->str, "app!0x");
         g_assert_cmpint(count, ==, has_source ? tm_outline_value(whole, i, TM_COLUMN_COUNT) : 0);
+        g_assert_cmpint(size, ==, has_source ? tm_outline_value(whole, i, TM_COLUMN_SIZE) : 0);
     }
 }
 

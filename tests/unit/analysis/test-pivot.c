@@ -4,6 +4,7 @@
 #include "analysis/listing.h"
 #include "export/paths.h"
 #include "model.h"
+#include "store/trace-builder.h"
 
 typedef struct {
     gint64 values[TM_N_COLUMNS];
@@ -86,11 +87,17 @@ static void check_outline(const TmOutline *outline, GHashTable *lines)
         if (i == TM_NONE)
             continue;
 
-        guint32 sibling = tm_int_map_put(&previous_child, tm_outline_line(outline, i).parent, i);
+        TmLine line = tm_outline_line(outline, i);
+        guint32 sibling = tm_int_map_put(&previous_child, line.parent, i);
         if (sibling != TM_NONE)
             check_order(view, tm_outline_value(outline, sibling, view->sort),
                         tm_outline_value(outline, i, view->sort));
-        tm_id_set_put(&ids, tm_outline_line(outline, i).id, TRUE);
+        tm_id_set_put(&ids, line.id, TRUE);
+        if (i % 997 == 0)
+            g_assert_cmpuint(tm_outline_find(outline, line.id), ==, i);
+        if (tm_column_info(line.key)->type != TM_VALUE_TREE)
+            g_assert_cmpint(tm_cells_value(tm_outline_cells(outline), line.key, line.subject), ==,
+                            line.group.value);
     }
     g_assert_cmpuint(ids.count, ==, tm_outline_length(outline));
 
@@ -290,6 +297,45 @@ static void test_single_rows(void)
     }
 }
 
+static gboolean stays_shut(const TmLine *line, const TmTotals *totals, const TmTotals *within,
+                           gpointer unused)
+{
+    return FALSE;
+}
+
+static void test_more_single_rows_than_lines(void)
+{
+    g_autoptr(TmTraceBuilder) builder = tm_trace_builder_new("many", "model");
+    TmTableBuilder *table = tm_trace_builder_table(builder, TM_TABLE_HEAP);
+    TmOrigin origin = {.process = tm_trace_builder_process(builder, 1, "many")};
+    guint32 site = tm_table_builder_site(table, tm_table_builder_origin(table, &origin), 0);
+    g_autoptr(GString) name = g_string_new("");
+    g_auto(TmView) view = {};
+
+    for (guint32 row = 0; row < TM_MAX_SINGLE_LINES + 7; row++)
+        tm_table_builder_begin(table, row, site, row + 1, 0);
+
+    g_autoptr(TmTrace) trace = tm_trace_builder_finish(builder, NULL);
+    tm_view_init(&view, TM_TABLE_HEAP);
+    view.keys.len = 0;
+    view.sort = TM_COLUMN_SIZE;
+
+    g_autoptr(TmPivot) pivot = tm_pivot_new(trace, &view, tm_trace_range(trace), NULL, NULL);
+    tm_pivot_set_range(pivot, tm_trace_range(trace));
+
+    g_autoptr(TmOutline) outline = tm_outline_new(pivot, &view, stays_shut, NULL, NULL, NULL);
+    guint32 more = TM_MAX_SINGLE_LINES;
+    g_assert_cmpuint(tm_outline_length(outline), ==, more + 1);
+    g_assert_cmpint(tm_outline_value(outline, more - 1, TM_COLUMN_SIZE), ==, 8);
+    g_assert_cmpint(tm_outline_value(outline, more - 1, TM_COLUMN_IMPACTING_SIZE), ==, 8);
+    g_assert_cmpint(tm_outline_value(outline, more, TM_COLUMN_COUNT), ==, 7);
+    for (guint32 i = more - 1; i <= more; i++) {
+        tm_outline_append_name(outline, i, name);
+        g_assert_cmpuint(tm_outline_find(outline, tm_outline_line(outline, i).id), ==, i);
+    }
+    g_assert_cmpstr(name->str, ==, "#8… 7 more");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -298,5 +344,6 @@ int main(int argc, char **argv)
     g_test_add_func("/pivot/keys-by-rows", test_keys_by_rows);
     g_test_add_func("/pivot/peaks-through-zooms", test_peaks_through_zooms);
     g_test_add_func("/pivot/single-rows", test_single_rows);
+    g_test_add_func("/pivot/more-single-rows-than-lines", test_more_single_rows_than_lines);
     return g_test_run();
 }
