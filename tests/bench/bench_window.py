@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.measure import cap_memory, compare, python_ast, row, seconds_text
 from support.window import Window, display, isolated_environment
 
+N_ROUNDS = 3
 N_MOVES = 120
 STACK_LEVELS = 30
 PAUSE = 0.1
@@ -96,10 +97,15 @@ def paint_times(screen: str, trace: Path) -> list[float]:
 def main() -> None:
     with display() as screen:
         heaptrack, own = python_ast("heaptrack"), python_ast("tidemark")
-        opening, filtering = heaptrack_gui(screen, heaptrack)
+        theirs, ours = list[tuple[float, float]](), {heaptrack: list[float](), own: list[float]()}
+        # In turns, since a shared machine's speed drifts within minutes.
+        for _ in range(N_ROUNDS):
+            theirs.append(heaptrack_gui(screen, heaptrack))
+            for trace in [*ours] * 3:
+                ours[trace].append(time_to_usable(screen, trace))
+        opening, filtering = (statistics.median(times) for times in zip(*theirs, strict=True))
         for work, trace, target in ("A heaptrack file", heaptrack, 6), ("Our own trace", own, 10):
-            ours = statistics.median(time_to_usable(screen, trace) for _ in range(3))
-            compare(f"{work}, to a usable window", ours, "heaptrack_gui", opening, target)
+            compare(f"{work}, to a usable window", statistics.median(ours[trace]), "heaptrack_gui", opening, target)
 
         p95 = {}
         large = python_ast("tidemark", 12)
