@@ -110,7 +110,7 @@ G_ALWAYS_INLINE static inline guint64 overlapping(const TmRowMask *mask, TmRowWo
         (span.from.frees && table->latest_free.data[rows.first / 64] < span.from.frees))
         return 0;
 
-    guint64 begun = tm_low_bits(MIN(span.to.allocs - rows.first, rows.count));
+    guint64 begun = tm_low_bits(CLAMP(span.to.allocs - rows.first, 1, rows.count));
     return rows.first >= span.from.allocs
                ? begun
                : begun & tm_bits_between(&table->free_number.data[rows.first], rows.count,

@@ -180,8 +180,9 @@ gboolean tm_entries_gather(TmEntries *entries, TmPivot *pivot, const TmColumns *
         guint32 first_child = entries->briefs.len;
         job.parent = entries->opened.data[i];
         job.parent_line = tm_entries_line(entries, job.parent.entry);
-        if (job.parent_line.group.last - job.parent_line.group.first > SLOTS_PER_PIECE &&
-            tm_pivot_has_briefs(pivot, &job.parent_line.group))
+
+        const TmGroup *group = &job.parent_line.group;
+        if (group->last - group->first > SLOTS_PER_PIECE && tm_pivot_has_briefs(pivot, group))
             add_children_in_brief(&job);
         else
             add_whole_children(&job);

@@ -25,8 +25,7 @@ struct _TmModuleWatcher {
     GPtrArray *taken;
     gsize kernel_text_length;
     Kallsyms next;
-    Kallsyms
-        spare; /* for when a module ends its start-up under a reading, which is then repeated */
+    Kallsyms spare; /* for a reading that has to be repeated at once */
 };
 
 static Kallsyms open_kallsyms(const TmModuleWatcher *watcher)
