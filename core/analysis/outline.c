@@ -1,5 +1,7 @@
 #include "analysis/outline.h"
 
+#include <string.h>
+
 #include "analysis/pivot/entries.h"
 #include "analysis/pivot/measure.h"
 #include "analysis/pivot/order.h"
@@ -46,28 +48,26 @@ static void sum_column(TmOutline *outline, const TmPivot *pivot, TmColumn column
     outline->largest[column] = largest_magnitude(&sums->data[first], sums->len - first);
 }
 
-static void sort_children(const TmOutline *outline, const TmOpened *parent, TmIds *order)
+/* Sorts the parent's part of `by_slot`, and returns it. `keys` is room for a value an entry. */
+static TmIds sort_children(const TmOutline *outline, const TmOpened *parent, TmValues *keys)
 {
     const TmEntries *entries = &outline->entries;
+    TmIds order = {entries->by_slot.data + parent->first_child, parent->n_children};
     TmColumn sort = outline->view.sort;
-    g_auto(TmValues) values = {};
 
-    tm_vector_resize(order, parent->n_children);
-    for (guint32 i = 0; i < order->len; i++)
-        order->data[i] = entries->by_slot.data[parent->first_child + i] - parent->first_child;
-    if (order->len < 2)
-        return;
-    tm_sort_ids_toward(order, &entries->sums[TM_COLUMN_SIZE].data[parent->first_child],
+    if (order.len < 2)
+        return order;
+    tm_sort_ids_toward(&order, entries->sums[TM_COLUMN_SIZE].data,
                        !sort && outline->view.ascending);
     if (sort == tm_entries_pattern(entries, parent->first_child)->key) {
-        tm_vector_resize(&values, order->len);
-        for (guint32 i = 0; i < order->len; i++)
-            values.data[i] = entries->briefs.data[parent->first_child + i].value;
-        tm_order_by(order, values.data, outline->cells, sort, TRUE, outline->view.ascending);
+        tm_vector_resize(keys, entries->by_slot.len);
+        for (guint32 i = parent->first_child; i < parent->first_child + order.len; i++)
+            keys->data[i] = entries->briefs.data[i].value;
+        tm_order_by(&order, keys->data, outline->cells, sort, TRUE, outline->view.ascending);
     } else if (entries->sums[sort].len) {
-        tm_sort_ids_toward(order, &entries->sums[sort].data[parent->first_child],
-                           outline->view.ascending);
+        tm_sort_ids_toward(&order, entries->sums[sort].data, outline->view.ascending);
     }
+    return order;
 }
 
 static void add_singles(TmOutline *outline, const TmPivot *pivot, TmLine group, guint32 parent)
@@ -115,6 +115,13 @@ static void prepare_singles(const TmEntries *entries, TmPivot *pivot)
     tm_vector_clear(&deepest);
 }
 
+static void append_ids(TmIds *ids, const guint32 *more, gsize count)
+{
+    tm_vector_reserve(ids, ids->len + count);
+    memcpy(&ids->data[ids->len], more, count * sizeof *more);
+    ids->len += count;
+}
+
 /* Depth first, without recursion: a stack may be as deep as a file likes. */
 static void flatten(TmOutline *outline, const TmPivot *pivot)
 {
@@ -122,7 +129,7 @@ static void flatten(TmOutline *outline, const TmPivot *pivot)
     g_auto(TmIntMap) opened_of_entry = {};
     g_auto(TmBytes) is_opened = {};
     g_auto(TmIds) waiting = {};
-    g_auto(TmIds) order = {};
+    g_auto(TmValues) keys = {};
 
     tm_vector_resize(&is_opened, entries->briefs.len);
     for (guint32 i = 0; i < entries->opened.len; i++) {
@@ -146,15 +153,15 @@ static void flatten(TmOutline *outline, const TmPivot *pivot)
         /* Near the root, the children have this as their parent already. */
         for (guint32 i = 0; index != entry - 1 && i < opened->n_children; i++)
             tm_entries_pattern(entries, opened->first_child + i)->parent = index;
-        sort_children(outline, opened, &order);
 
         /* Those before the first open one, which are often all, need not wait. */
+        TmIds order = sort_children(outline, opened, &keys);
         gsize n_closed = 0;
-        for (; n_closed < order.len && !is_opened.data[opened->first_child + order.data[n_closed]];
-             n_closed++)
-            tm_vector_push(&outline->entry_of_line, opened->first_child + order.data[n_closed]);
+        while (n_closed < order.len && !is_opened.data[order.data[n_closed]])
+            n_closed++;
+        append_ids(&outline->entry_of_line, order.data, n_closed);
         for (gsize i = order.len; i-- > n_closed;)
-            tm_vector_push(&waiting, opened->first_child + order.data[i]);
+            tm_vector_push(&waiting, order.data[i]);
     }
     tm_vector_clear(&entries->by_slot);
     tm_vector_clear(&entries->opened);

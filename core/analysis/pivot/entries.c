@@ -149,9 +149,13 @@ static void list_by_slot(const Job *job)
     TmIds *by_slot = &job->entries->by_slot;
 
     tm_vector_reserve(by_slot, job->entries->briefs.len);
-    for (const Piece *piece = job->pieces.data; piece < job->pieces.data + job->pieces.len; piece++)
-        for (guint32 i = 0; i < piece->count; i++)
-            by_slot->data[by_slot->len++] = piece->first + i;
+    for (gsize n = 0; n < job->pieces.len; n++) {
+        Piece piece = job->pieces.data[n];
+        guint32 *listed = &by_slot->data[by_slot->len];
+        for (guint32 i = 0; i < piece.count; i++)
+            listed[i] = piece.first + i;
+        by_slot->len += piece.count;
+    }
 }
 
 static void add_root(const Job *job)
