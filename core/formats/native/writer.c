@@ -9,8 +9,7 @@
 /* Small enough that a chunk's columns stay in the processor's cache while they are read. */
 #define EVENTS_PER_CHUNK (1 << 16)
 #define LIST_CHUNK_SIZE (1 << 20)
-/* Below 0, zstd skips Huffman coding: nearly twice as fast both ways, for a fifth more bytes. */
-#define COMPRESSION_LEVEL (-3)
+#define COMPRESSION_LEVEL 1
 
 /* Chunks that are lists of records, in the order in which they depend on each other. */
 typedef enum {
