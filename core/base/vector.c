@@ -10,7 +10,7 @@ gpointer tm_vector_grow(gpointer data, gsize *room, gsize needed)
 
     *room = MAX(MAX(needed, 64), old_room + old_room / 2);
     /* One huge page takes less time than half as many bytes of small ones. */
-    if (*room < (old_room ? TM_MEMORY_UNIT : TM_MEMORY_UNIT / 2)) {
+    if (*room < TM_MEMORY_UNIT && *room - old_room < TM_MEMORY_UNIT / 2) {
         data = g_realloc(data, *room);
         memset((char *)data + old_room, 0, *room - old_room);
         return data;
