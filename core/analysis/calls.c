@@ -8,13 +8,20 @@ typedef struct {
     TmIds labels;
 } LocationFrames;
 
+/* Among the strings of the trace's names; 0 if there is none. */
+static guint32 function_name(const TmTrace *trace, guint32 location, guint32 symbol)
+{
+    TmLocationNames known = tm_names_get(trace->names, location);
+
+    return known.n_symbols ? trace->names->symbols.data[known.first_symbol + symbol].function : 0;
+}
+
 static guint32 add_frame(TmCalls *calls, const TmTrace *trace, guint32 location, guint32 symbol)
 {
     TmLocation place = trace->stacks.locations.data[location];
     TmLocationNames known = tm_names_get(trace->names, location);
     const char *module = tm_trace_text(trace, trace->stacks.modules.data[place.module].name);
-    guint32 name =
-        known.n_symbols ? trace->names->symbols.data[known.first_symbol + symbol].function : 0;
+    guint32 name = function_name(trace, location, symbol);
     guint32 function =
         name ? tm_strings_intern(calls->parts, tm_strings_get(trace->names->strings, name), -1)
              : tm_strings_printf(calls->parts, "0x%" G_GINT64_MODIFIER "x",
@@ -31,10 +38,18 @@ static guint32 add_frame(TmCalls *calls, const TmTrace *trace, guint32 location,
 
 static void name_locations(TmCalls *calls, const TmTrace *trace, LocationFrames *frames)
 {
+    /* By module and function. Many locations share one, and C++ names take long to hash. */
+    g_auto(TmIntMap) labels = {};
+
     for (guint32 location = 0; location < trace->stacks.locations.len; location++) {
         tm_vector_push(&frames->starts, frames->labels.len);
-        for (guint32 symbol = tm_location_n_frames(trace, location); symbol-- > 0;)
-            tm_vector_push(&frames->labels, add_frame(calls, trace, location, symbol));
+        for (guint32 symbol = tm_location_n_frames(trace, location); symbol-- > 0;) {
+            guint32 name = function_name(trace, location, symbol);
+            guint64 key = (guint64)trace->stacks.locations.data[location].module << 32 | name;
+            if (!name || tm_int_map_get(&labels, key) == TM_NONE)
+                tm_int_map_put(&labels, key, add_frame(calls, trace, location, symbol));
+            tm_vector_push(&frames->labels, tm_int_map_get(&labels, key));
+        }
     }
     tm_vector_push(&frames->starts, frames->labels.len);
 }

@@ -229,6 +229,11 @@ TmLine tm_outline_line(const TmOutline *outline, guint32 index)
     return tm_entries_line(&outline->entries, outline->entry_of_line.data[index]);
 }
 
+guint32 tm_outline_parent(const TmOutline *outline, guint32 index)
+{
+    return tm_entries_pattern(&outline->entries, outline->entry_of_line.data[index])->parent;
+}
+
 static guint32 find_entry(const TmEntries *entries, TmLineId id)
 {
     for (guint32 entry = 1; entry < entries->briefs.len; entry++) {

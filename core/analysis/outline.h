@@ -44,6 +44,9 @@ const TmCells *tm_outline_cells(const TmOutline *outline);
 guint32 tm_outline_length(const TmOutline *outline);
 TmLine tm_outline_line(const TmOutline *outline, guint32 index);
 
+/* The line's `parent`, quicker. */
+guint32 tm_outline_parent(const TmOutline *outline, guint32 index);
+
 /* The index of the line, or TM_NONE. Linear. */
 guint32 tm_outline_find(const TmOutline *outline, TmLineId id);
 

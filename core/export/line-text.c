@@ -4,7 +4,7 @@ GString *tm_outline_stack_text(const TmOutline *outline, guint32 index)
 {
     GString *out = g_string_new(NULL);
 
-    for (; index != TM_NONE; index = tm_outline_line(outline, index).parent) {
+    for (; index != TM_NONE; index = tm_outline_parent(outline, index)) {
         if (tm_outline_line(outline, index).kind != TM_LINE_GROUP)
             continue;
         tm_outline_append_name(outline, index, out);

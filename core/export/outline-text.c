@@ -13,7 +13,7 @@ typedef struct {
 static guint32 line_of_key(const TmOutline *outline, guint32 index, TmColumn key)
 {
     while (index != TM_NONE && tm_outline_line(outline, index).key != key)
-        index = tm_outline_line(outline, index).parent;
+        index = tm_outline_parent(outline, index);
     return index;
 }
 
@@ -21,7 +21,7 @@ static void read_path(Writer *writer, guint32 index, TmColumn key)
 {
     writer->frames.len = 0;
     for (; index != TM_NONE && tm_outline_line(writer->outline, index).key == key;
-         index = tm_outline_line(writer->outline, index).parent)
+         index = tm_outline_parent(writer->outline, index))
         tm_vector_push(&writer->frames, index);
     for (gsize i = writer->frames.len; i-- > 0;) {
         tm_outline_append_name(writer->outline, writer->frames.data[i], writer->cell);

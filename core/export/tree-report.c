@@ -109,7 +109,7 @@ static TmLine line_at(const Report *report, guint32 index)
 
 static guint32 parent_of(const Report *report, guint32 index)
 {
-    return MIN(line_at(report, index).parent, report->root);
+    return MIN(tm_outline_parent(report->outline, index), report->root);
 }
 
 static gboolean is_frame_at(const Report *report, guint32 index)

@@ -1,6 +1,7 @@
 """Each command, whole, on a small trace and the large ones; and programs that nothing was tuned to."""
 
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from bench.measure import compare, median, once, python_ast, row, seconds_text
 from support.heaptrack import heaptrack_recorder
 from support.paths import CLI, DEMO, ROOT
 
+N_ROUNDS = 11
 REPORT = "report {trace} --table heap"
 COMMANDS = [
     "info {trace}",
@@ -43,8 +45,10 @@ def time_other_programs(folder: Path) -> None:
     for name, (program, *arguments) in programs.items():
         once([heaptrack_recorder(), "-o", folder / name, shutil.which(str(program)), *arguments])
         (trace,) = folder.glob(f"{name}.*")
-        ours = median([CLI, "report", trace, "--table", "heap"]).wall
-        peer = median(["heaptrack_print", trace]).wall
+        commands: list[list[object]] = [[CLI, "report", trace, "--table", "heap"], ["heaptrack_print", trace]]
+        # In turns, since a shared machine's speed drifts.
+        rounds = [[once(command).wall for command in commands] for _ in range(N_ROUNDS)]
+        ours, peer = (statistics.median(times) for times in zip(*rounds, strict=True))
         compare(f"{name}'s heaptrack file, to the first report", ours, "heaptrack_print", peer, 2.5)
 
 

@@ -127,7 +127,7 @@ static void change_stack_mode(TmCommand *command, TmAnalysis *analysis, const Tm
     /* The stacks start anew under the group that the cursor was in. */
     while (cursor != TM_NONE && (tm_outline_line(outline, cursor).key == TM_COLUMN_STACK ||
                                  tm_outline_line(outline, cursor).kind != TM_LINE_GROUP))
-        cursor = tm_outline_line(outline, cursor).parent;
+        cursor = tm_outline_parent(outline, cursor);
     tm_analysis_select(analysis, cursor == TM_NONE ? 0 : tm_outline_line(outline, cursor).id);
     tm_analysis_set_view(analysis, &view);
     if (view.focus_frame)

@@ -59,7 +59,7 @@ static guint series_of_cursor(TmAnalysis *analysis)
     if (!results->graph || analysis->picture.chart != TM_CHART_STACKED)
         return 0;
     for (guint32 index = tm_analysis_cursor_index(analysis); index != TM_NONE;
-         index = tm_outline_line(results->outline, index).parent)
+         index = tm_outline_parent(results->outline, index))
         for (guint s = 0; s < results->graph->series.len; s++)
             if (results->graph->series.data[s].id == tm_outline_line(results->outline, index).id)
                 return s;

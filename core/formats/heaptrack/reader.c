@@ -22,6 +22,7 @@ typedef struct {
     TmHeaptrackEvents events;
 
     TmBytes is_operator_new; /* by location */
+    TmIntMap modules;        /* by path, among the strings of the names */
 
     /* A command line or a string that goes on in the next line. */
     char unfinished;
@@ -87,15 +88,20 @@ static gboolean take_string(const Reader *reader, const char **at, guint32 *stri
     return ok;
 }
 
-static guint32 module_at(Reader *reader, const char *path)
+static guint32 module_at(Reader *reader, guint32 path_id)
 {
-    if (!*path)
-        return TM_UNKNOWN_MODULE;
+    const char *path = tm_strings_get(reader->trace->names->strings, path_id);
+    guint32 module = *path ? tm_int_map_get(&reader->modules, path_id) : TM_UNKNOWN_MODULE;
+
+    if (module != TM_NONE)
+        return module;
 
     g_autofree char *name = g_path_get_basename(path);
-    return tm_stacks_module(&reader->trace->stacks,
-                            &(TmModule){.name = tm_trace_builder_string(reader->builder, name),
-                                        .path = tm_trace_builder_string(reader->builder, path)});
+    module = tm_stacks_module(&reader->trace->stacks,
+                              &(TmModule){.name = tm_trace_builder_string(reader->builder, name),
+                                          .path = tm_trace_builder_string(reader->builder, path)});
+    tm_int_map_put(&reader->modules, path_id, module);
+    return module;
 }
 
 static gboolean read_address(Reader *reader, const char **at)
@@ -116,8 +122,7 @@ static gboolean read_address(Reader *reader, const char **at)
         tm_vector_push(&symbols, symbol);
     }
 
-    guint32 location = tm_stacks_location(
-        &reader->trace->stacks, module_at(reader, tm_strings_get(names->strings, path)), address);
+    guint32 location = tm_stacks_location(&reader->trace->stacks, module_at(reader, path), address);
     const char *outermost =
         symbols.len ? tm_strings_get(names->strings, symbols.data[symbols.len - 1].function) : "";
     tm_names_set_symbols(names, location, symbols.data, symbols.len);
@@ -378,6 +383,7 @@ static void finish(Reader *reader, gboolean cut_off)
     tm_vector_clear(&reader->strings);
     tm_vector_clear(&reader->addresses);
     tm_vector_clear(&reader->is_operator_new);
+    tm_int_map_clear(&reader->modules);
 }
 
 static gboolean read_heaptrack(TmSource *source, TmTraceBuilder *builder, GError **error)
