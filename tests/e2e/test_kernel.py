@@ -44,11 +44,14 @@ pool everyone --whole-system -- sh -c 'echo >/tmp/go; read line </tmp/done'
 pool modules -- sh -c 'insmod /modules/dummy.ko numdummies=3; sleep 2; rmmod dummy; insmod /modules/brd.ko rd_nr=2'
 
 insmod /modules/e1000.ko
+# IPv6 looks for routers from a timer, whose allocations would show on top of the workloads' stacks.
+echo 1 >/proc/sys/net/ipv6/conf/eth0/disable_ipv6 || exit
 ip address add 10.0.0.1/24 dev eth0
 ip link set eth0 up
 arp -s 10.0.0.2 02:00:00:00:00:02
 until grep -q up /sys/class/net/eth0/operstate; do sleep 1; done
 pool packets -- workload packets 2000
+ip link set eth0 down
 
 pool flooded -- sh -c 'kill -STOP $PPID; workload pipes 6000; kill -CONT $PPID'
 
